@@ -1,0 +1,40 @@
+import type { Environment } from '../host/settings.js';
+import type { Finding } from '../source/finding.js';
+import type { Location } from '../source/location.js';
+import type { Payload } from '../source/payload.js';
+import type { RenderKeys } from './schema.js';
+
+/** What the command line, or the API's caller, adds to a scenario. Paths are relative to the working directory. */
+export interface RenderOverrides {
+  /** `--var` and `--var-file`, in the order given: a later one wins. */
+  variables?: readonly ({ name: string; value: string } | { file: string })[];
+  /** `--set ADDRESS=VALUE`. */
+  values?: Readonly<Record<string, string>>;
+  /** `--resource`. */
+  resource?: string;
+  /** `--plan`. */
+  plan?: string;
+}
+
+export interface RenderRequest {
+  /** A bare file arrives as `{user_data}` and a bare Terraform folder as `{terraform: {dir}}`. */
+  keys: RenderKeys;
+  /** The folder that the paths in `keys` are relative to. */
+  baseDir: string;
+  /** Where the scenario file has this key. Undefined when there is no scenario file. */
+  locate: (path: readonly PropertyKey[]) => Location | undefined;
+  overrides: RenderOverrides;
+  /** For `TF_VAR_*` and `TF_WORKSPACE`. */
+  env: Environment;
+}
+
+/** One user-data. A Terraform folder gives one for each resource that has any. */
+export interface Rendering {
+  /** The Terraform resource's address. */
+  address?: string;
+  /** Missing when a finding is an error. */
+  payload?: Payload;
+  findings: Finding[];
+  /** Every file that was read, also when rendering failed. */
+  inputs: string[];
+}

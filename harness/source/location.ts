@@ -1,0 +1,18 @@
+import { isAbsolute, relative, resolve, sep } from 'node:path';
+
+/** A place in one of the user's files. Without `line` it is the file as a whole. */
+export interface Location {
+  /** As `displayPath` gives it. */
+  file: string;
+  line?: number;
+}
+
+/** The path as a person would type it: relative when below the working directory, else absolute. */
+export function displayPath(path: string): string {
+  const fromHere = relative(process.cwd(), path);
+  return fromHere.split(sep)[0] === '..' || isAbsolute(fromHere) ? resolve(path) : fromHere || '.';
+}
+
+export function formatLocation({ file, line }: Location): string {
+  return line === undefined ? file : `${file}:${line}`;
+}

@@ -1,0 +1,43 @@
+import type { Location } from './location.js';
+import type { MappedText } from './mapped-text.js';
+
+export type CloudName = 'nocloud' | 'azure' | 'ec2';
+
+/** Rendered user-data: what rendering hands to every later step. */
+export interface Payload {
+  /** What the cloud hands to cloud-init, once the resource and the cloud have undone their encoding. */
+  bytes: Buffer;
+  /** `bytes` as UTF-8, gunzipped if they are gzip. A byte order mark is kept. */
+  text: MappedText;
+  /** Where to report what concerns the payload as a whole. */
+  origin: Location;
+  /** The names that each rendered template could have used, by its `Location.file`. */
+  templateVariables: Map<string, string[]>;
+  /** The scenario's and the command line's variables that have a text form. */
+  variables: Record<string, string>;
+  /** Values marked sensitive, to be masked. */
+  secrets: string[];
+  resource?: TerraformResource;
+}
+
+/** The Terraform resource that sends a payload. What could not be evaluated before an apply is left out. */
+export interface TerraformResource {
+  address: string;
+  type: string;
+  cloud: CloudName;
+  adminUser?: string;
+  sshKeys?: string[];
+  hostname?: string;
+  region?: string;
+  zone?: string;
+  size?: string;
+  tags?: Record<string, string>;
+  resourceGroup?: string;
+  scaleSet?: string;
+  /** Azure's `user_data`, decoded, which the metadata service serves beside the custom data. */
+  imdsUserData?: Buffer;
+  /** Whether the Azure resource has an `identity` block. */
+  identity?: boolean;
+  /** Whether the EC2 resource sets `http_tokens = "required"`. */
+  imdsV2Only?: boolean;
+}
