@@ -1,0 +1,63 @@
+import type { GuestKind } from '../source/result.js';
+import { guestFile } from './guest-files.js';
+
+/** Where the harness keeps its own files in a guest. `cloud-init clean` leaves it alone. */
+export const GUEST_HOME = '/var/lib/bootcheck';
+
+export interface OverlayFile {
+  /** Absolute. Missing folders are made. The owner is root. */
+  path: string;
+  content: string | Uint8Array;
+  /** 0o644 unless given. */
+  mode?: number;
+}
+
+/** What the harness adds to a guest before the boot under test. */
+export interface Overlay {
+  files: OverlayFile[];
+  /** For the report: each way in which this makes the guest differ from the real thing. */
+  notes: string[];
+}
+
+/** What is known of a guest before it exists. */
+export interface GuestFacts {
+  name: string;
+  kind: GuestKind;
+}
+
+/** A later overlay's file replaces an earlier one's at the same path. */
+export function mergeOverlays(overlays: readonly Overlay[]): Overlay {
+  const files = new Map(overlays.flatMap((overlay) => overlay.files).map((file) => [file.path, file]));
+  return { files: [...files.values()], notes: overlays.flatMap((overlay) => overlay.notes) };
+}
+
+/** The files that make cloud-init load harness/guest/hooks/`name`.py. See guest/loader.py. */
+export function hookFiles(name: string): OverlayFile[] {
+  return [
+    { path: '/usr/lib/python3/dist-packages/bootcheck.pth', content: guestFile('loader.pth') },
+    { path: `${GUEST_HOME}/loader.py`, content: guestFile('loader.py') },
+    { path: `${GUEST_HOME}/hooks/${name}.py`, content: guestFile(`hooks/${name}.py`) },
+  ];
+}
+
+/** System configuration for cloud-init. The name sorts after what images ship, so it wins. */
+export function cloudInitSetting(name: string, yaml: string): OverlayFile {
+  return { path: `/etc/cloud/cloud.cfg.d/zz-bootcheck-${name}.cfg`, content: yaml };
+}
+
+/** Adds to the unit of cloud-init's first stage, which is how to run something before any of it. */
+export function firstStageDropIn(name: string, content: string): OverlayFile {
+  return { path: `/etc/systemd/system/cloud-init-local.service.d/bootcheck-${name}.conf`, content };
+}
+
+/** The files that make the guest trust these PEM certificates from before cloud-init starts. */
+export function trustedCertificates(name: string, certificates: readonly string[]): OverlayFile[] {
+  if (certificates.length === 0) return [];
+  return [
+    ...certificates.map((content, index) => ({
+      path: `/usr/local/share/ca-certificates/bootcheck-${name}-${index + 1}.crt`,
+      content,
+    })),
+    firstStageDropIn('certificates', '[Service]\nExecStartPre=/usr/sbin/update-ca-certificates\n'),
+  ];
+}

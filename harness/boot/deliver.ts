@@ -1,0 +1,45 @@
+import { cloudInitSetting, type Overlay } from '../agent/overlay.js';
+import type { Driver, GuestSpec } from '../drivers/driver.js';
+import type { Finding } from '../source/finding.js';
+import type { UserData } from '../userdata/model.js';
+
+/** `direct` writes into a container before its first start; `wrapper` takes a boot of its own; `native` is Multipass's. */
+export type Delivery = 'direct' | 'wrapper' | 'native';
+
+export interface DeliveryRequest {
+  driver: Driver;
+  spec: GuestSpec;
+  /** Makes the guest. It stands for `driver.create`, so that the guest is on record from the first moment. */
+  create: (spec: GuestSpec) => Promise<void>;
+  /** The cloud's seed, with the payload in it, and all else that the harness adds. */
+  overlay: Overlay;
+  userData: UserData;
+  /** The best that the guest allows, unless given. */
+  delivery?: Delivery;
+  /** How long the boot under test may take. */
+  timeoutMs: number;
+  signal: AbortSignal;
+}
+
+export interface Delivered {
+  delivery: Delivery;
+  /** When the boot under test began, by `performance.now()`. The time-out counts from here. */
+  startedAt: number;
+  /** What was added to the guest, and what is different from a true first boot. */
+  notes: string[];
+  findings: Finding[];
+  /** Messages of cloud-init that the delivery causes, so that the user is not blamed for them. */
+  noise: RegExp[];
+}
+
+// A cloud's own network config matches on a permanent MAC address, which a container's interface lacks.
+const CONTAINER_NETWORK = cloudInitSetting('network', 'network: {version: 2, ethernets: {eth0: {dhcp4: true}}}\n');
+
+/** Makes the guest and starts the boot under test, with the overlay in place. */
+export async function deliver({ driver, spec, create, overlay, signal }: DeliveryRequest): Promise<Delivered> {
+  await create(spec);
+  await driver.push(spec.name, [...overlay.files, CONTAINER_NETWORK], signal);
+  const startedAt = performance.now();
+  await driver.start(spec.name, signal);
+  return { delivery: 'direct', startedAt, notes: overlay.notes, findings: [], noise: [] };
+}

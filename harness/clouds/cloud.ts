@@ -1,0 +1,38 @@
+import type { Ask } from '../agent/ask.js';
+import type { GuestFacts, Overlay } from '../agent/overlay.js';
+import type { Finding } from '../source/finding.js';
+import type { CloudName } from '../source/payload.js';
+import type { UserData } from '../userdata/model.js';
+
+/** What a cloud has to say once the guest has run. */
+export interface CloudReview {
+  findings: Finding[];
+  /** Files for the run's folder, by name. */
+  files: Record<string, string>;
+}
+
+/** How one cloud hands user-data to a guest. */
+export interface Cloud {
+  name: CloudName;
+  /** The names that `cloud-init status` may give its datasource. */
+  datasources: readonly string[];
+  /** The account that the cloud makes instead of the image's default one. */
+  adminUser?: string;
+  /** Values to mask in every report and log. */
+  secrets: readonly string[];
+  /** Messages of cloud-init that the stand-in causes. */
+  noise: readonly RegExp[];
+  /** Host names that are served inside the guest, and so must not go to a proxy. */
+  localHosts: readonly string[];
+  /** What can be told without a guest. */
+  lint?(userData: UserData): Finding[];
+  /** Puts the payload where this cloud's datasource reads it. */
+  overlay(guest: GuestFacts): Promise<Overlay>;
+  /** Called last, before the purge. `logs` are the guest's, by file name, and not yet masked. */
+  review?(guest: {
+    ask: Ask;
+    logs: Record<string, string>;
+    userData: UserData;
+    signal?: AbortSignal;
+  }): Promise<CloudReview>;
+}

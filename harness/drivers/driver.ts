@@ -1,0 +1,89 @@
+import type { ExecOptions } from '../agent/ask.js';
+import type { OverlayFile } from '../agent/overlay.js';
+import type { ProgramResult } from '../host/program.js';
+import { MachineError } from '../source/errors.js';
+import type { DriverName, GuestKind } from '../source/result.js';
+
+/** Enough to reach the same backend again from another process. It is stored in each guest's record. */
+export interface Backend {
+  driver: DriverName;
+  /** Variables that point the client at its daemon. */
+  env: Record<string, string>;
+  remote?: string;
+  project?: string;
+  /** The folder of the sandbox that this is. */
+  sandbox?: string;
+}
+
+export interface GuestSpec {
+  name: string;
+  kind: GuestKind;
+  /** As `resolveImage` gave it. */
+  image: string;
+  /** Stored with the guest where the backend has labels. */
+  labels: Record<string, string>;
+  /** Handed to the backend's own cloud-init option, which may rewrite it. */
+  cloudConfig?: string;
+  cpus?: number;
+  memoryBytes?: number;
+  diskBytes?: number;
+  profiles?: readonly string[];
+  network?: string;
+  /** A cluster member. */
+  target?: string;
+}
+
+/** `changing` is any state on the way between the others, and `missing` a guest that the backend does not know. */
+export type GuestState = 'running' | 'stopped' | 'changing' | 'missing';
+
+export interface ListedGuest {
+  name: string;
+  state: GuestState;
+  /** Undefined on a backend without labels. */
+  labels?: Record<string, string>;
+}
+
+/** A backend's primitives. Failures are MachineErrors in the backend's own words; transient ones were retried. */
+export interface Driver {
+  readonly backend: Backend;
+  /** The backend's name for what the user called `image`; Ubuntu 24.04 when undefined. */
+  resolveImage(image: string | undefined): string;
+  /** Makes the guest. LXD and Incus leave it stopped; Multipass can only launch it. */
+  create(spec: GuestSpec, signal?: AbortSignal): Promise<void>;
+  /** Does nothing to a running guest. */
+  start(name: string, signal?: AbortSignal): Promise<void>;
+  stop(name: string, signal?: AbortSignal): Promise<void>;
+  state(name: string, signal?: AbortSignal): Promise<GuestState>;
+  /** Runs argv as root, once. The exit code is the guest's; if it could not run, this throws UnreachableError. */
+  exec(name: string, argv: readonly string[], options: ExecOptions): Promise<ProgramResult>;
+  /** Writes files as root. A container takes them while stopped, too. */
+  push(name: string, files: readonly OverlayFile[], signal?: AbortSignal): Promise<void>;
+  /** The first `mostBytes` of a file, or undefined if it is not there. A container gives them while stopped, too. */
+  pull(name: string, path: string, mostBytes: number, signal?: AbortSignal): Promise<Buffer | undefined>;
+  /** The command that runs a program in the guest as root, on the caller's terminal. The program's argv follows it. */
+  terminalCommand(name: string): { argv: string[]; env: Record<string, string> };
+  /** The guest's IPv4 address, where this host can reach it. */
+  address(name: string, signal?: AbortSignal): Promise<string | undefined>;
+  /** Does nothing on a backend without labels. */
+  label(name: string, labels: Record<string, string>, signal?: AbortSignal): Promise<void>;
+  /** Every guest of the backend, strangers' too. */
+  list(signal?: AbortSignal): Promise<ListedGuest[]>;
+  /** Removes this one guest for good. False if the backend did not know it. */
+  destroy(name: string, signal?: AbortSignal): Promise<boolean>;
+}
+
+/** A program could not be run in the guest just now: it is starting, rebooting, off, or has locked the driver out. */
+export class UnreachableError extends MachineError {
+  constructor(
+    message: string,
+    readonly reason: 'not-running' | 'not-ready' | 'locked-out',
+  ) {
+    super(message);
+  }
+}
+
+/** What asking a backend gave: a driver, or what is wrong and the command that mends it. */
+export type BackendProbe = { driver: DriverName; version?: string } & (
+  | { state: 'ready'; backend: Backend /** The best first. */; kinds: GuestKind[] }
+  | { state: 'not-installed' | 'daemon-down' | 'no-permission' | 'not-initialised'; problem: string; fix: string }
+);
