@@ -1,0 +1,37 @@
+import { MachineError } from '../source/errors.js';
+import { type Job, runClient } from './job.js';
+import { BRIDGE_ADDRESS } from './layout.js';
+
+const POOL = 'default';
+const BRIDGE = 'sandbox0';
+
+// The file is sparse, and discard gives the space of deleted guests back to the host.
+const BTRFS = ['size=100GiB', 'btrfs.mount_options=user_subvol_rm_allowed,noatime,discard'];
+
+const NETWORK = [`ipv4.address=${BRIDGE_ADDRESS}/16`, 'ipv4.nat=false', 'ipv4.firewall=false', 'ipv6.address=none'];
+
+const PROFILE = {
+  // Nesting lets a current systemd confine its services under AppArmor.
+  config: { 'boot.autostart': 'false', 'security.nesting': 'true' },
+  devices: { root: { type: 'disk', path: '/', pool: POOL }, eth0: { type: 'nic', name: 'eth0', network: BRIDGE } },
+};
+
+/** Gives the daemon its pool, its bridge and a default profile that uses them. */
+export async function configureDaemon(job: Job): Promise<void> {
+  const has = async (kind: string, name: string): Promise<boolean> =>
+    JSON.parse(await runClient(job, ['query', `/1.0/${kind}`])).includes(`/1.0/${kind}/${name}`);
+
+  if (!(await has('storage-pools', POOL))) await createPool(job);
+  if (!(await has('networks', BRIDGE))) await runClient(job, ['network', 'create', BRIDGE, ...NETWORK]);
+  await runClient(job, ['query', '--request=PATCH', `--data=${JSON.stringify(PROFILE)}`, '/1.0/profiles/default']);
+}
+
+async function createPool(job: Job): Promise<void> {
+  try {
+    await runClient(job, ['storage', 'create', POOL, 'btrfs', ...BTRFS]);
+  } catch (error) {
+    if (!(error instanceof MachineError)) throw error;
+    job.report(`Using a plain folder for guests, which is slower than btrfs: ${error.message.split('\n').at(-1)}`);
+    await runClient(job, ['storage', 'create', POOL, 'dir']);
+  }
+}

@@ -1,0 +1,89 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import type { Environment } from '../host/settings.js';
+import { MachineError, UsageError } from '../source/errors.js';
+import { runAsRoot, type TaskOptions } from './as-root.js';
+import { cgroupMount, cgroupOf } from './cgroup.js';
+import { readRecord, type SandboxBackend } from './record.js';
+import { findRelease, hostRelease } from './releases.js';
+import { aptVariables, describeFile, type UpTask } from './request.js';
+import { type SandboxStatus, sandboxStatus } from './status.js';
+
+// The daemon's sockets are up to 25 bytes deeper, and a socket's path holds 107.
+const LONGEST_DIR_BYTES = 80;
+
+export interface ResumeOptions extends TaskOptions {
+  /** The caller's environment, for apt's proxy variables and SUDO_UID. The default is this process's. */
+  env?: Environment;
+}
+
+export interface UpOptions extends ResumeOptions {
+  backend?: SandboxBackend;
+  /** A cloud image's root file system, to import as the default image. */
+  image?: string;
+  /** A release to build beside the default image, such as `debian-12`. */
+  release?: string;
+}
+
+export interface DownOptions extends TaskOptions {
+  /** Also remove the folder, with its images and guests. */
+  purge?: boolean;
+}
+
+/** Installs, starts and builds whatever is missing. With nothing missing it needs no root. */
+export async function sandboxUp(dir: string, options: UpOptions = {}): Promise<SandboxStatus> {
+  const { env = process.env, backend, image, release } = options;
+  const task: UpTask = {
+    action: 'up',
+    dir: resolve(dir),
+    env: aptVariables(env),
+    user: process.getuid?.() || Number(env.SUDO_UID ?? 0),
+    backend,
+    image: image === undefined ? undefined : resolve(image),
+    releases: release === undefined ? [] : [findRelease(release).name],
+  };
+  checkHost(task.dir);
+  if (!(await isSatisfied(task))) await runAsRoot(task, options);
+  return sandboxStatus(task.dir);
+}
+
+/** Restarts an installed sandbox whose processes were ended. It installs nothing. */
+export async function resumeSandbox(dir: string, options: ResumeOptions = {}): Promise<SandboxStatus> {
+  const status = await sandboxStatus(dir, options.signal);
+  if (status.running) return status;
+  if (!status.installed) throw new MachineError('the sandbox is not set up', { fix: 'bootcheck sandbox up' });
+  options.onProgress?.('Restarting the sandbox');
+  await runAsRoot({ action: 'resume', dir: resolve(dir), env: aptVariables(options.env ?? process.env) }, options);
+  return sandboxStatus(dir);
+}
+
+/** Ends every process of the sandbox. Only `sandboxUp` starts it again. */
+export async function sandboxDown(dir: string, options: DownOptions = {}): Promise<void> {
+  const { purge = false } = options;
+  const record = readRecord(dir);
+  if (!record || !(purge || record.wanted || existsSync(cgroupOf(dir)))) return;
+  await runAsRoot({ action: 'down', dir: resolve(dir), purge }, options);
+}
+
+function checkHost(dir: string): void {
+  if (Buffer.byteLength(dir) > LONGEST_DIR_BYTES || !/^[\w./@+-]+$/.test(dir)) {
+    throw new UsageError(`LXD and Incus cannot work in the folder ${JSON.stringify(dir)}`, {
+      fix: `set BOOTCHECK_SANDBOX_DIR to a path of up to ${LONGEST_DIR_BYTES} letters, digits and . _ - + @ /`,
+    });
+  }
+  hostRelease();
+  if (!cgroupMount()) throw new MachineError('the sandbox needs cgroup v2 mounted at or below /sys/fs/cgroup');
+}
+
+async function isSatisfied({ dir, user, backend, image, releases }: UpTask): Promise<boolean> {
+  const source = image && describeFile(image);
+  const record = readRecord(dir);
+  return (
+    record !== undefined &&
+    (user === 0 || user === record.owner) &&
+    (!backend || backend === record.backend) &&
+    (!source || source === record.images[0]?.source) &&
+    releases.every((name) => record.images.some(({ alias }) => alias === name)) &&
+    (await sandboxStatus(dir)).running
+  );
+}

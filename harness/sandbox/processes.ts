@@ -1,0 +1,153 @@
+import { chownSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { programFile } from '../host/package-files.js';
+import type { Environment } from '../host/settings.js';
+import { MachineError } from '../source/errors.js';
+import { cgroupOf, inCgroup, processesIn, removeCgroup } from './cgroup.js';
+import { type Job, lastLines, MINUTE, runClient, runTool, tryTool, waitUntil } from './job.js';
+import { BACKENDS, clientDir, clientEnv, daemonDir, logFile, SYSTEM_PATH, socketFile } from './layout.js';
+import type { SandboxBackend } from './record.js';
+import { enterNetwork, initProcess, isDaemonListening, isProxyRunning } from './status.js';
+
+// PID 1 of the sandbox: when it ends, the kernel ends the daemon and the guests and drops their mounts.
+// Current systemd needs a pure cgroup v2 view, and the fresh sysfs shows this namespace's network devices.
+// The host's lxcfs is hidden, and root's id ranges are the sandbox's own.
+const INIT_SCRIPT = `
+mount -t proc proc /proc
+umount --recursive --lazy /sys || umount --lazy /sys
+mount -t sysfs sysfs /sys
+mount -t cgroup2 cgroup2 /sys/fs/cgroup
+mount -t securityfs securityfs /sys/kernel/security || true
+if [ -d /var/lib/lxcfs ]; then mount -t tmpfs tmpfs /var/lib/lxcfs; fi
+for ids in /etc/subuid /etc/subgid; do if [ -f $ids ]; then mount --bind "$0" $ids; fi; done
+mount --make-rshared /
+ip link set lo up
+echo $$ > /sys/fs/cgroup/init.scope/cgroup.procs
+exec env --ignore-signal=CHLD sleep infinity`;
+
+const ID_RANGE = 'root:1000000:1000000000\n';
+const INOTIFY_INSTANCES = { file: '/proc/sys/fs/inotify/max_user_instances', least: 1024 };
+
+export function daemonProgram(backend: SandboxBackend): string | undefined {
+  return BACKENDS[backend].daemons.find((file) => existsSync(file));
+}
+
+/** Starts whichever of the three parts is not running. Guests outlive a restart of the daemon or the proxy. */
+export async function startProcesses(job: Job, owner: number, env: Environment): Promise<void> {
+  for (const folder of [daemonDir(job.dir), clientDir(job.dir), dirname(logFile(job.dir, 'init'))]) {
+    mkdirSync(folder, { recursive: true });
+  }
+  const init = initProcess(job.dir) ?? (await startInit(job));
+  if (!(await isDaemonListening(job.dir))) await startDaemon(job, init);
+  // The socket answers before the daemon has opened its pool and its bridge.
+  await awaitDaemon(job);
+  for (const path of [socketFile(job.dir), clientDir(job.dir)]) chownSync(path, owner, 0);
+  if (!isProxyRunning(job.dir)) await startProxy(job, env);
+}
+
+async function startInit(job: Job): Promise<number> {
+  await stopProcesses(job);
+  // Each guest's systemd takes several, all counted against root on the host.
+  if (Number(readFileSync(INOTIFY_INSTANCES.file, 'utf8')) < INOTIFY_INSTANCES.least) {
+    await tryTool(['tee', INOTIFY_INSTANCES.file], { input: String(INOTIFY_INSTANCES.least) });
+  }
+  const ids = join(job.dir, 'subid');
+  writeFileSync(ids, ID_RANGE);
+  const cgroup = cgroupOf(job.dir);
+  mkdirSync(cgroupOf(job.dir, 'init.scope'), { recursive: true });
+  const unshare = ['unshare', '--cgroup', '--net', '--pid', '--mount', '--propagation=slave'];
+  await startDetached(job, 'init', [...inCgroup(cgroup), ...unshare], ['sh', '-ec', INIT_SCRIPT, ids]);
+  await waitUntil(() => processesIn(cgroup).length === 0, MINUTE, job.signal);
+  const init = initProcess(job.dir);
+  if (init === undefined) throw startFailure(job, 'init', "could not make the sandbox's namespaces");
+
+  for (const controller of readFileSync(join(cgroup, 'cgroup.controllers'), 'utf8').match(/\w+/g) ?? []) {
+    writeFileSync(join(cgroup, 'cgroup.subtree_control'), `+${controller}`);
+  }
+  return init;
+}
+
+async function startDaemon(job: Job, init: number): Promise<void> {
+  const cgroup = cgroupOf(job.dir, 'daemon');
+  await removeCgroup(cgroup);
+  rmSync(socketFile(job.dir), { force: true });
+  const enter = ['nsenter', `--target=${init}`, '--cgroup', '--net', '--pid', '--mount'];
+  await startDetached(job, 'daemon', [...inCgroup(cgroup), ...enter], daemonCommand(job));
+  await waitUntil(async () => processesIn(cgroup).length === 0 || isDaemonListening(job.dir), MINUTE, job.signal);
+}
+
+async function awaitDaemon(job: Job): Promise<void> {
+  const waitReady = [...daemonCommand(job), 'waitready', '--timeout=1'];
+  let ready = false;
+  await waitUntil(async () => {
+    if (!(await isDaemonListening(job.dir))) return true;
+    ready = (await tryTool(waitReady, { signal: job.signal })).exitCode === 0;
+    return ready;
+  }, 3 * MINUTE);
+  if (!ready) throw startFailure(job, 'daemon', `${BACKENDS[job.backend].title} did not start`);
+}
+
+/** The daemon gets none of the caller's variables, which may hold secrets or point at another daemon. */
+function daemonCommand({ dir, backend }: Job): string[] {
+  const program = daemonProgram(backend);
+  if (!program) throw new MachineError(`${BACKENDS[backend].title} is not installed`, { fix: 'bootcheck sandbox up' });
+  const env = {
+    ...clientEnv(dir, backend),
+    PATH: `${dirname(program)}:${SYSTEM_PATH}`,
+    ...(program.startsWith('/opt/') && { LD_LIBRARY_PATH: join(program, '../../lib') }),
+  };
+  return ['env', '-i', ...Object.entries(env).map(([name, value]) => `${name}=${value}`), program];
+}
+
+/** Also replaces a proxy that is running, which reads apt's configuration only as it starts. */
+export async function startProxy(job: Job, env: Environment): Promise<void> {
+  const cgroup = cgroupOf(job.dir, 'proxy');
+  await removeCgroup(cgroup);
+  const init = initProcess(job.dir);
+  if (init === undefined) throw startFailure(job, 'init', "the sandbox's namespaces are gone");
+  const variables = Object.entries({ ...env, PATH: SYSTEM_PATH }).map(([name, value]) => `${name}=${value}`);
+  const proxy = ['env', '-i', ...variables, process.execPath, programFile('sandbox-proxy'), ...enterNetwork(init)];
+  await startDetached(job, 'proxy', inCgroup(cgroup), proxy);
+  const isListening = (): boolean => /^listening$/m.test(readFileSync(logFile(job.dir, 'proxy'), 'utf8'));
+  await waitUntil(() => isListening() || !isProxyRunning(job.dir), MINUTE, job.signal);
+  if (!isListening()) throw startFailure(job, 'proxy', 'the apt proxy did not start');
+}
+
+/** Leaves `program` running in a session of its own, holding nothing of the caller's: no pipe, no folder. */
+async function startDetached(job: Job, name: string, prefix: string[], program: string[]): Promise<void> {
+  const redirect = ['sh', '-c', 'exec "$@" > "$0" 2>&1', logFile(job.dir, name)];
+  const { exitCode } = await tryTool([...redirect, ...prefix, 'setsid', '--fork', ...program], { cwd: '/' });
+  if (exitCode !== 0) throw startFailure(job, name, `could not start the sandbox's ${name} process`);
+}
+
+function startFailure(job: Job, name: string, message: string): MachineError {
+  const log = logFile(job.dir, name);
+  return new MachineError(`${message}; ${log} ends with:\n${lastLines(readFileSync(log, 'utf8'))}`);
+}
+
+/** Ends every process, whatever state it is in. The mounts and namespaces go with them. */
+export async function stopProcesses(job: Job): Promise<void> {
+  await removeCgroup(cgroupOf(job.dir));
+  const pool = join(daemonDir(job.dir), 'disks/default.img');
+  if (!existsSync(pool)) return;
+  const list = ['losetup', '--noheadings', '--output=NAME', '--associated', pool];
+  const detached = await waitUntil(async () => {
+    const [device] = (await runTool('list loop devices', list)).match(/\S+/g) ?? [];
+    // A device frees itself with its last mount, unless the daemon died between attaching and mounting it.
+    if (device) await tryTool(['losetup', '--detach', device]);
+    return !device;
+  }, MINUTE);
+  if (!detached) throw new MachineError(`a loop device still holds ${pool}`, { fix: 'unmount it and try again' });
+}
+
+/** Lets the daemon close its database and its pool. */
+export async function stopDaemon(job: Job): Promise<void> {
+  if (!(await isDaemonListening(job.dir))) return;
+  try {
+    await runClient(job, ['stop', '--all', '--force'], { timeoutMs: 20_000 });
+    await tryTool([...daemonCommand(job), 'shutdown', '--force'], { timeoutMs: 20_000, signal: job.signal });
+  } catch (error) {
+    // A daemon that hangs is killed with the rest.
+    if (!(error instanceof MachineError)) throw error;
+  }
+}

@@ -1,0 +1,118 @@
+import { existsSync, mkdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import type { Environment } from '../host/settings.js';
+import { MachineError, UsageError } from '../source/errors.js';
+import { cgroupOf, inCgroup } from './cgroup.js';
+import { type GuestSources, guestAptConfig, guestSources, mirrorCloudConfig } from './guest-apt.js';
+import { type Job, MINUTE, runTool, tryTool } from './job.js';
+import { PROXY_URL } from './layout.js';
+import { keyringOf, parseOsRelease, type Release, TITLES, titleOf } from './releases.js';
+import { enterNetwork, initProcess } from './status.js';
+
+export const SCHEMA_IN_GUEST = 'usr/lib/python3/dist-packages/cloudinit/config/schemas/schema-cloud-config-v1.json';
+
+// What user-data takes for granted on a cloud image. Naming them keeps out ifupdown, which cloud-init would prefer.
+const PACKAGES = `
+  cloud-init netplan.io systemd-sysv systemd-resolved libpam-systemd dbus udev sudo openssh-server
+  python3 ca-certificates curl wget gnupg jq openssl locales tzdata lsb-release apt-utils adduser
+  iproute2 iputils-ping netbase procps psmisc kmod e2fsprogs fdisk cron logrotate less nano vim-tiny file xz-utils`;
+
+const FINISH_SCRIPT = `
+systemctl enable systemd-networkd
+systemctl mask systemd-modules-load.service sys-kernel-config.mount sys-kernel-debug.mount sys-kernel-tracing.mount
+systemctl disable apt-daily.timer apt-daily-upgrade.timer getty@tty1.service
+echo LANG=C.UTF-8 > /etc/default/locale
+rm -f /etc/ssh/ssh_host_* /var/lib/dbus/machine-id /etc/apt/apt.conf.d/99mmdebstrap`;
+
+const CLOUD_CONFIG = 'datasource_list: [ NoCloud, None ]\nlocale: C.UTF-8\n';
+
+/** Runs a step of the build in a cgroup, so that the next `up` or `down` can end it if this process is killed. */
+export function inBuild(job: Job): string[] {
+  return inCgroup(cgroupOf(job.dir, 'build'));
+}
+
+/** Builds behind the proxy, as a guest would fetch, so the package lists in the image are the ones it asks for. */
+export async function buildRootfs(job: Job, release: Release, root: string, env: Environment): Promise<void> {
+  const { distribution, codename } = release;
+  const sources = await guestSources(release, env, job.signal);
+  if (!sources) {
+    throw new MachineError(`apt's sources on this host name no http or https mirror of ${TITLES[distribution]}`, {
+      fix: 'add one, or import an image with `bootcheck sandbox up --image FILE`',
+    });
+  }
+  const init = initProcess(job.dir);
+  if (init === undefined) throw new MachineError('the sandbox has stopped', { fix: 'bootcheck sandbox up' });
+
+  const aptConfig = await guestAptConfig(env);
+  const [sourcesFile, aptFile] = [join(root, `../${distribution}.sources`), join(root, '../apt.conf')];
+  writeFileSync(sourcesFile, sources.text);
+  writeFileSync(aptFile, aptConfig);
+  const mmdebstrap = [
+    ...['mmdebstrap', '--mode=root', '--variant=minbase', '--format=directory', `--keyring=${keyringOf(distribution)}`],
+    `--include=${PACKAGES.trim().split(/\s+/).join(',')}`,
+    ...[`--aptopt=${aptFile}`, '--dpkgopt=force-unsafe-io', '--skip=cleanup/apt/lists', codename, root, sourcesFile],
+  ];
+  // Its mounts and the processes of package scripts end with these namespaces, however the build ends.
+  const isolated = [...inBuild(job), ...enterNetwork(init), 'unshare', '--mount-proc', '--pid', '--kill-child'];
+  const options = { signal: job.signal, timeoutMs: 60 * MINUTE, env: { no_proxy: '', APT_CONFIG: undefined } };
+  await runTool(`build ${titleOf(release)}`, [...isolated, ...mmdebstrap], options);
+  await runTool('finish the image', [...isolated, 'chroot', root, 'sh', '-ec', FINISH_SCRIPT], options);
+
+  writeInto(root, 'etc/machine-id', '');
+  writeInto(root, 'etc/hosts', '127.0.0.1 localhost\n::1 localhost ip6-localhost ip6-loopback\n');
+  writeInto(root, 'etc/cloud/cloud.cfg.d/90_dpkg.cfg', CLOUD_CONFIG);
+  pointAtProxy(root, release, aptConfig, sources);
+}
+
+/** Unpacks a root file system and changes only how its apt reaches a mirror. */
+export async function unpackRootfs(job: Job, file: string, root: string, env: Environment): Promise<Release> {
+  const options = { signal: job.signal, timeoutMs: 30 * MINUTE };
+  const isSquashfs = (await tryTool(['unsquashfs', '-stat', file], options)).exitCode === 0;
+  const fix = "name a cloud image's root file system: its .squashfs or -root.tar.xz";
+  if (isSquashfs) {
+    await runTool(`unpack ${file}`, [...inBuild(job), 'unsquashfs', '-no-progress', '-dest', root, file], options);
+  } else {
+    mkdirSync(root);
+    const tar = ['tar', '--extract', '--numeric-owner', '--xattrs', '--xattrs-include=*', '-C', root, '-f', file];
+    const { exitCode, stderr } = await tryTool([...inBuild(job), ...tar], options);
+    if (exitCode !== 0) throw new UsageError(`cannot unpack ${file}: ${String(stderr).split('\n')[0]}`, { fix });
+  }
+
+  const osRelease = join(root, 'usr/lib/os-release');
+  const release = existsSync(osRelease) ? parseOsRelease(readFileSync(osRelease, 'utf8')) : undefined;
+  if (!release) throw new UsageError(`${file} holds no Debian or Ubuntu root file system`, { fix });
+  if (!existsSync(join(root, SCHEMA_IN_GUEST))) {
+    throw new UsageError(`${file} has no cloud-init, or one from before 22.2`, { fix });
+  }
+  const sources = await guestSources(release, env, job.signal);
+  if (!sources) {
+    const reason = `this host has no mirror of ${TITLES[release.distribution]}`;
+    job.report(`Guests of this image cannot install packages: ${reason}, and ${PROXY_URL} forwards to no other`);
+  }
+  pointAtProxy(root, release, await guestAptConfig(env), sources);
+  return release;
+}
+
+function pointAtProxy(root: string, { distribution }: Release, aptConfig: string, sources?: GuestSources): void {
+  writeInto(root, 'etc/apt/apt.conf.d/80bootcheck-sandbox', aptConfig);
+  if (!sources) return;
+  for (const old of ['etc/apt/sources.list', `etc/apt/sources.list.d/0000${distribution}.sources`]) {
+    rmSync(pathIn(root, old), { force: true });
+  }
+  writeInto(root, `etc/apt/sources.list.d/${distribution}.sources`, sources.text);
+  writeInto(root, 'etc/cloud/cloud.cfg.d/80_bootcheck_sandbox.cfg', mirrorCloudConfig(sources));
+}
+
+function writeInto(root: string, path: string, text: string): void {
+  rmSync(pathIn(root, path), { force: true });
+  writeFileSync(pathIn(root, path), text);
+}
+
+/** An absolute link in an image points at the host's own files. */
+function pathIn(root: string, path: string): string {
+  const folder = join(root, dirname(path));
+  if (existsSync(folder) && realpathSync(folder).startsWith(`${realpathSync(root)}/`)) {
+    return join(folder, basename(path));
+  }
+  throw new UsageError(`the image has no folder /${dirname(path)} of its own`);
+}

@@ -1,0 +1,128 @@
+// The work of `up`, `down` and a resume. It runs as root, in a process of its own: see sandbox-task.main.ts.
+import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { MachineError, UsageError } from '../source/errors.js';
+import { cgroupOf, removeCgroup } from './cgroup.js';
+import { configureDaemon } from './configure.js';
+import { importRootfs, listAliases } from './image.js';
+import { type Job, MINUTE, runTool } from './job.js';
+import { BACKENDS } from './layout.js';
+import { withLock } from './lock.js';
+import { defaultBackend, installPackages } from './packages.js';
+import { startProcesses, stopDaemon, stopProcesses } from './processes.js';
+import { type ImageRecord, RECORD_FILE, readRecord, type SandboxRecord, writeRecord } from './record.js';
+import { defaultRelease, findRelease, type Release, titleOf } from './releases.js';
+import { describeFile, type Task, type UpTask } from './request.js';
+import { buildRootfs, unpackRootfs } from './rootfs.js';
+
+type Control = Pick<Job, 'signal' | 'report'>;
+
+export function performTask(task: Task, control: Control): Promise<void> {
+  return withLock(task.dir, control, async () => {
+    const { dir } = task;
+    const record = task.action === 'up' ? claimFolder(task) : readRecord(dir);
+    if (task.action === 'resume' && !record?.wanted) {
+      throw new MachineError('the sandbox is not set up', { fix: 'bootcheck sandbox up' });
+    }
+    if (!record) {
+      if (readdirSync(dir).length === 0) rmSync(dir, { recursive: true });
+      return;
+    }
+    const job = { dir, backend: record.backend, ...control };
+    if (task.action === 'up') await bringUp(job, task, record);
+    else if (task.action === 'resume') await startProcesses(job, record.owner, task.env);
+    else await takeDown(job, record, task.purge);
+  });
+}
+
+/** `down --purge` removes the folder, so it must hold nothing of anyone else's. */
+function claimFolder({ dir, backend, user }: UpTask): SandboxRecord {
+  const known = readRecord(dir);
+  if (!known && readdirSync(dir).some((name) => name !== `${RECORD_FILE}.new`)) {
+    throw new UsageError(`${dir} is not empty and holds no sandbox`, {
+      fix: 'set BOOTCHECK_SANDBOX_DIR to a new or empty folder',
+    });
+  }
+  if (known && backend && backend !== known.backend && known.images.length > 0) {
+    throw new UsageError(`the sandbox in ${dir} runs on ${BACKENDS[known.backend].title}`, {
+      fix: 'remove it with `bootcheck sandbox down --purge`, or set BOOTCHECK_SANDBOX_DIR to another folder',
+    });
+  }
+  const fresh: SandboxRecord = {
+    version: 1,
+    backend: backend ?? defaultBackend(),
+    wanted: false,
+    owner: 0,
+    images: [],
+  };
+  const record = { ...(known ?? fresh), owner: user || (known?.owner ?? 0) };
+  writeRecord(dir, record);
+  return record;
+}
+
+async function bringUp(job: Job, task: UpTask, record: SandboxRecord): Promise<void> {
+  await withScratch(job, (scratch) => installPackages(job, scratch, task.env));
+  job.report(`Starting a private ${BACKENDS[job.backend].title} in ${job.dir}`);
+  await startProcesses(job, record.owner, task.env);
+  await configureDaemon(job);
+
+  const aliases = await listAliases(job);
+  record.images = record.images.filter(({ alias }) => aliases.includes(alias));
+  const source = task.image && describeFile(task.image);
+  if (task.image && record.images[0]?.source !== source) {
+    const { image } = task;
+    job.report(`Importing ${image}`);
+    const added = await addImage(job, (root) => unpackRootfs(job, image, root, task.env));
+    record.images = [{ ...added, source }, ...record.images.filter(({ alias }) => alias !== added.alias)];
+    writeRecord(job.dir, record);
+  }
+
+  const releases = [...(record.images.length === 0 ? [defaultRelease()] : []), ...task.releases.map(findRelease)];
+  for (const release of releases) {
+    if (record.images.some(({ alias }) => alias === release.name)) continue;
+    job.report(`Building a ${titleOf(release)} image from the host's apt mirror (a minute or two)`);
+    record.images.push(await addImage(job, (root) => buildRootfs(job, release, root, task.env).then(() => release)));
+    writeRecord(job.dir, record);
+  }
+  writeRecord(job.dir, { ...record, wanted: true });
+}
+
+function addImage(job: Job, fill: (root: string) => Promise<Release>): Promise<ImageRecord> {
+  return withScratch(job, async (scratch) => {
+    const root = join(scratch, 'root');
+    const release = await fill(root);
+    await importRootfs(job, release, root);
+    return { alias: release.name, os: titleOf(release) };
+  });
+}
+
+async function withScratch<T>(job: Job, work: (scratch: string) => Promise<T>): Promise<T> {
+  const scratch = join(job.dir, 'scratch');
+  const clear = async (): Promise<void> => {
+    await removeCgroup(cgroupOf(job.dir, 'build'));
+    await removeFolder(scratch);
+  };
+  await clear();
+  mkdirSync(scratch);
+  try {
+    return await work(scratch);
+  } finally {
+    await clear();
+  }
+}
+
+async function takeDown(job: Job, record: SandboxRecord, purge: boolean): Promise<void> {
+  writeRecord(job.dir, { ...record, wanted: false });
+  job.report('Stopping the sandbox');
+  if (!purge) await stopDaemon(job);
+  await stopProcesses(job);
+  // The record goes last, so that a purge that is cut short can be repeated.
+  const doomed = purge ? readdirSync(job.dir).filter((name) => name !== RECORD_FILE) : ['scratch'];
+  for (const name of doomed) await removeFolder(join(job.dir, name));
+  if (purge) await removeFolder(job.dir);
+}
+
+async function removeFolder(folder: string): Promise<void> {
+  if (!existsSync(folder)) return;
+  await runTool(`remove ${folder}`, ['rm', '-rf', '--one-file-system', folder], { timeoutMs: 10 * MINUTE });
+}
