@@ -1,0 +1,48 @@
+import type { Finding } from '../source/finding.js';
+import type { Location } from '../source/location.js';
+
+/** Terraform would refuse this too. `try()` and `can()` catch it. */
+export class Fault extends Error {
+  constructor(readonly findings: Finding[]) {
+    // A try() in a loop makes these by the thousand, and the stack is never shown.
+    const { stackTraceLimit } = Error;
+    Error.stackTraceLimit = 0;
+    super(findings[0]?.message);
+    Error.stackTraceLimit = stackTraceLimit;
+  }
+}
+
+/** The value cannot be found out here. It matters only if the user-data needs it, and nothing may guess past it. */
+export class Unknowable extends Fault {}
+
+/** A limit was reached, which ends the evaluation. */
+export class LimitReached extends Fault {}
+
+export function renderError(rule: string, message: string, at?: Location, fix?: string): Finding {
+  return { rule, severity: 'error', stage: 'render', ...at, message, ...(fix && { fix }) };
+}
+
+export function renderWarning(rule: string, message: string, at?: Location, fix?: string): Finding {
+  return { ...renderError(rule, message, at, fix), severity: 'warning' };
+}
+
+/** A value that does not fit its use. The evaluator adds the place. */
+export function invalid(message: string, fix?: string): Fault {
+  return new Fault([renderError('invalid-value', message, undefined, fix)]);
+}
+
+export function isCatchable(error: unknown): error is Fault {
+  return error instanceof Fault && !(error instanceof Unknowable || error instanceof LimitReached);
+}
+
+/** Gives `at` to the findings of `error` that have no place yet. */
+export function placed(error: unknown, at: Location): unknown {
+  if (error instanceof Fault) for (const finding of error.findings) if (!finding.file) Object.assign(finding, at);
+  return error;
+}
+
+/** The first finding with each message, so that a loop or a name used twice is reported once. */
+export function distinct(findings: readonly Finding[]): Finding[] {
+  const seen = new Set<string>();
+  return findings.filter(({ file, message }) => !seen.has(file + message) && seen.add(file + message));
+}

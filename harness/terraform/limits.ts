@@ -1,0 +1,42 @@
+import type { Location } from '../source/location.js';
+import { LimitReached, renderError } from './faults.js';
+
+const MIB = 1024 * 1024;
+
+/** docs/terraform.md states each of these. */
+export const LIMITS = {
+  fileBytes: 16 * MIB,
+  planBytes: 256 * MIB,
+  textLength: 32 * MIB,
+  nesting: 100,
+  recursion: 32,
+  /** See `weightOf`. */
+  valueWeight: 4_000_000,
+  steps: 10_000_000,
+  instances: 1000,
+  numberDigits: 1000,
+  /** How many findings one template gives before the rest is dropped. */
+  findings: 50,
+};
+
+export function pastLimit(message: string, at?: Location): LimitReached {
+  return new LimitReached([renderError('render-limit', message, at)]);
+}
+
+/** Call it before building a text, so that a refusal costs no memory. */
+export function checkTextLength(length: number): void {
+  if (length > LIMITS.textLength) throw pastLimit(`The text grows past the limit of ${inMiB(LIMITS.textLength)}.`);
+}
+
+export function checkNesting(depth: number, at?: Location): void {
+  if (depth > LIMITS.nesting) throw pastLimit(`This is nested deeper than the limit of ${LIMITS.nesting} levels.`, at);
+}
+
+export function checkWeight(weight: number): void {
+  if (weight > LIMITS.valueWeight)
+    throw pastLimit(`A value grows past the limit of ${LIMITS.valueWeight.toLocaleString('en')} elements.`);
+}
+
+export function inMiB(bytes: number): string {
+  return `${bytes / MIB} MiB`;
+}
