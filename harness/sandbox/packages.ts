@@ -15,6 +15,7 @@ const PACKAGE_OF_PROGRAM = {
   mksquashfs: 'squashfs-tools',
   'mkfs.btrfs': 'btrfs-progs',
   mmdebstrap: 'mmdebstrap',
+  nft: 'nftables',
   xz: 'xz-utils',
 };
 
