@@ -1,0 +1,113 @@
+import { resolve } from 'node:path';
+import { z } from 'zod';
+import { MachineError, UsageError } from '../../source/errors.js';
+import type { Backend, Driver } from '../driver.js';
+import {
+  CALL_TIMEOUT_MS,
+  call,
+  clientFor,
+  complaintOf,
+  guestState,
+  instanceState,
+  listInstances,
+  parseAnswer,
+} from './client.js';
+import { DAEMON_TIMEOUT_SECONDS, launch, POWERED_OFF } from './launch.js';
+import { oneAtATime } from './launch-lock.js';
+import { Session } from './session.js';
+
+export { probeMultipass } from './probe.js';
+
+const DEFAULT_IMAGE = '24.04';
+/** Multipass gives a guest five minutes to shut down. */
+const STOP_TIMEOUT_MS = 330_000;
+const NO_FILE = 44;
+const WRITE_FILE = 'mkdir -p "$(dirname "$1")" && umask 077 && cat >"$1" && chmod "$2" "$1"';
+const READ_FILE = `[ -e "$1" ] || exit ${NO_FILE}; head -c "$2" <"$1"`;
+
+const infoSchema = z.object({ info: z.record(z.string(), z.object({ ipv4: z.array(z.string()) })) });
+
+export function multipassDriver(backend: Backend): Driver {
+  const client = clientFor(backend.env);
+  const sessions = new Map<string, Session>();
+  const session = (name: string): Session => {
+    const known = sessions.get(name) ?? new Session(client, name);
+    sessions.set(name, known);
+    return known;
+  };
+
+  return {
+    backend,
+    resolveImage,
+
+    async create(spec, signal) {
+      const daemon = backend.env.MULTIPASS_SERVER_ADDRESS ?? '';
+      session(spec.name).neverLetIn = !(await oneAtATime(daemon, () => launch(client, spec, signal), signal));
+    },
+
+    // This lasts until Multipass has logged in. A caller that gives up on that has found a lock-out.
+    async start(name, signal) {
+      session(name).neverLetIn = true;
+      const args = ['start', '--timeout', `${DAEMON_TIMEOUT_SECONDS}`, name];
+      await call(client, args, { signal, tolerated: POWERED_OFF, timeoutMs: DAEMON_TIMEOUT_SECONDS * 1000 });
+      session(name).neverLetIn = false;
+    },
+
+    async stop(name, signal) {
+      // A guest that Multipass has not logged in to can only be turned off.
+      const isChanging = guestState(await instanceState(client, name, signal)) === 'changing';
+      await call(client, ['stop', ...(isChanging ? ['--force'] : []), name], { signal, timeoutMs: STOP_TIMEOUT_MS });
+    },
+
+    state: async (name, signal) => guestState(await instanceState(client, name, signal)),
+
+    exec: (name, argv, options) => session(name).run(argv, options),
+
+    async push(name, files, signal) {
+      for (const { path, content, mode = 0o644 } of files) {
+        const argv = ['sh', '-c', WRITE_FILE, 'sh', path, mode.toString(8)];
+        const result = await session(name).run(argv, { input: content, timeoutMs: CALL_TIMEOUT_MS, signal });
+        if (result.exitCode !== 0) throw new MachineError(`cannot write ${path} in the guest: ${complaintOf(result)}`);
+      }
+    },
+
+    async pull(name, path, mostBytes, signal) {
+      const argv = ['sh', '-c', READ_FILE, 'sh', path, `${mostBytes}`];
+      const result = await session(name).run(argv, { timeoutMs: CALL_TIMEOUT_MS, signal, despiteLockOut: true });
+      if (result.exitCode === NO_FILE) return undefined;
+      if (result.exitCode !== 0) throw new MachineError(`cannot read ${path} in the guest: ${complaintOf(result)}`);
+      return result.stdout;
+    },
+
+    terminalCommand: (name) => ({
+      argv: ['multipass', 'exec', '--no-map-working-directory', name, '--', 'sudo', '-H', 'env', '--chdir=/root'],
+      env: backend.env,
+    }),
+
+    async address(name, signal) {
+      // `info` has the daemon log in, which a locked guest can stall.
+      await session(name).run(['true'], { timeoutMs: CALL_TIMEOUT_MS, signal, despiteLockOut: true });
+      const { info } = parseAnswer(infoSchema, await call(client, ['info', name, '--format', 'json'], { signal }));
+      return info[name]?.ipv4.find((address) => /^[\d.]+$/.test(address));
+    },
+
+    label: async () => {},
+
+    list: async (signal) =>
+      (await listInstances(client, signal)).map(({ name, state }) => ({ name, state: guestState(state) })),
+
+    // Never a bare `multipass purge`, which destroys every deleted instance, whoever made it.
+    async destroy(name, signal) {
+      const { exitCode } = await call(client, ['delete', '--purge', name], { signal, tolerated: /" does not exist/ });
+      sessions.delete(name);
+      return exitCode === 0;
+    },
+  };
+}
+
+function resolveImage(image: string = DEFAULT_IMAGE): string {
+  if (image.startsWith('-')) throw new UsageError(`"${image}" is not the name of an image`);
+  if (/^\.{0,2}\//.test(image)) return `file://${resolve(image)}`;
+  // LXD's names for Ubuntu's images, so that one scenario serves both.
+  return image.replace(/^ubuntu:/, '').replace(/^ubuntu-daily:/, 'daily:');
+}

@@ -1,0 +1,75 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { ProgramResult } from '../../host/program.js';
+import { formatDuration } from '../../source/duration.js';
+import { MachineError } from '../../source/errors.js';
+import type { GuestSpec } from '../driver.js';
+import { type Client, complaintOf, failureOf, guestState, instanceState, retryTransient } from './client.js';
+
+export interface LaunchSpec extends GuestSpec {
+  /** Makes the first boot the caller's to judge: the launch ends at the first login, or after `waitMs` without one. */
+  ownBoot?: { waitMs: number; onStart: () => void };
+}
+
+// When its own time-out expires the daemon marks the guest Unknown and refuses it for good, so ours always come first.
+export const DAEMON_TIMEOUT_SECONDS = 25 * 3600;
+/** The download of an image included. */
+const LAUNCH_TIMEOUT_MS = 3_600_000;
+const FIRST_BOOT_MS = 600_000;
+const POLL_MS = 500;
+
+/** The guest turned itself off before Multipass had logged in. */
+export const POWERED_OFF = /shutdown called while starting|Instance (shutdown|stopped) during start/;
+
+/** Launches the guest. False if it is up but has not let Multipass log in. */
+export function launch(client: Client, spec: LaunchSpec, signal?: AbortSignal): Promise<boolean> {
+  return retryTransient(async () => {
+    const over = new AbortController();
+    const until = signal ? AbortSignal.any([signal, over.signal]) : over.signal;
+    // The snap cannot read /tmp or hidden folders, so the config goes through standard input.
+    const launching = client(launchArguments(spec), { input: spec.cloudConfig, timeoutMs: LAUNCH_TIMEOUT_MS, signal: until });
+    try {
+      return await Promise.race([launching.then((result) => judge(result, spec)), watchBoot(client, spec, until)]);
+    } finally {
+      over.abort();
+    }
+  }, signal);
+}
+
+function launchArguments({ name, image, cpus, memoryBytes, diskBytes, cloudConfig }: GuestSpec): string[] {
+  const options = {
+    name,
+    cpus,
+    memory: memoryBytes,
+    disk: diskBytes,
+    timeout: DAEMON_TIMEOUT_SECONDS,
+    'cloud-init': cloudConfig === undefined ? undefined : '-',
+  };
+  const flags = Object.entries(options).flatMap(([flag, value]) => (value === undefined ? [] : [`--${flag}`, `${value}`]));
+  return ['launch', ...flags, image];
+}
+
+function judge(result: ProgramResult, { ownBoot }: LaunchSpec): true {
+  if (result.exitCode === 0 || (ownBoot && POWERED_OFF.test(complaintOf(result)))) return true;
+  throw failureOf(result);
+}
+
+/** The client's own timer includes the download, so the boot is timed from the instance's state. */
+async function watchBoot(client: Client, { name, ownBoot }: LaunchSpec, signal: AbortSignal): Promise<boolean> {
+  let startedAt: number | undefined;
+  for (;;) {
+    await sleep(ownBoot ? POLL_MS : 4 * POLL_MS, undefined, { signal });
+    const state = guestState(await instanceState(client, name, signal));
+    if (startedAt === undefined) {
+      if (state === 'missing' || state === 'stopped') continue;
+      startedAt = performance.now();
+      ownBoot?.onStart();
+    }
+    if (ownBoot && state === 'running') return true;
+    if (performance.now() - startedAt < (ownBoot?.waitMs ?? FIRST_BOOT_MS)) continue;
+    if (ownBoot) return false;
+    const what = state === 'running' ? 'cloud-init did not finish' : 'Multipass could not log in';
+    throw new MachineError(`${what} within ${formatDuration(FIRST_BOOT_MS)} of the guest's first start`, {
+      fix: 'see whether a plain `multipass launch` works; a firewall or VPN on the host often blocks its network',
+    });
+  }
+}

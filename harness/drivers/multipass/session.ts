@@ -1,0 +1,161 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { ExecOptions } from '../../agent/ask.js';
+import { type ProgramResult, ProgramTimeoutError } from '../../host/program.js';
+import { formatDuration } from '../../source/duration.js';
+import { MachineError } from '../../source/errors.js';
+import { printable } from '../../source/printable.js';
+import { UnreachableError } from '../driver.js';
+import { CALL_TIMEOUT_MS, type Client, complaintOf, failureOf, guestState, instanceState } from './client.js';
+import { Frame } from './frame.js';
+
+/** `exec` silently cuts its input at 2 MiB. More than this goes through `transfer`. */
+const MOST_PIPED_BYTES = 256 * 1024;
+/** How long a running guest may turn a login down, or not answer at all, before that counts as a lock-out. */
+const PATIENCE_MS = { refused: 10_000, silent: 60_000 };
+const CONNECT_MS = 45_000;
+const WATCH_MS = 2000;
+/** What ssh gives for a program whose connection was cut. */
+const CUT = 255;
+
+const REFUSED = /failed to authenticate|sudo|[Pp]assword|account is currently not available/;
+const NO_CONNECTION = /ssh connection failed|failed to authenticate|is not running|failed to determine IP/;
+const BACKEND_FAULT = /multipass socket|not authenticated with|Caught an unhandled exception/;
+
+export interface RunOptions extends ExecOptions {
+  /** Go in by the spare door that a guest opens after a lock-out, which is good for fetching logs alone. */
+  despiteLockOut?: boolean;
+}
+
+/** Runs programs in one guest, and remembers enough to tell a reboot from a lock-out. */
+export class Session {
+  /** Set when a boot was given all its time and Multipass never got in. */
+  neverLetIn = false;
+  #failingSince?: number;
+  #mayBeGoingDown = false;
+
+  constructor(
+    private readonly client: Client,
+    private readonly name: string,
+  ) {}
+
+  async run(argv: readonly string[], options: RunOptions): Promise<ProgramResult> {
+    const deadline = AbortSignal.timeout(Math.max(1, Math.ceil(options.timeoutMs)));
+    const signal = options.signal ? AbortSignal.any([options.signal, deadline]) : deadline;
+    let obstacle: string | undefined;
+    let frame: Frame | undefined;
+    try {
+      for (;;) {
+        await this.#requireRunning(signal);
+        frame = new Frame(options.onStdout);
+        const outcome = await this.#attempt(frame, argv, { ...options, signal });
+        if (typeof outcome !== 'string') return outcome;
+        obstacle = outcome;
+        this.#noteFailure(obstacle);
+        await sleep(500, undefined, { signal });
+      }
+    } catch (error) {
+      options.signal?.throwIfAborted();
+      if (!deadline.aborted && !(error instanceof ProgramTimeoutError)) throw error;
+      if (obstacle && !frame?.started) throw new UnreachableError(`multipass: ${obstacle}`, 'not-ready');
+      throw new ProgramTimeoutError(`\`multipass exec\` did not answer within ${formatDuration(options.timeoutMs)}`);
+    }
+  }
+
+  /** `multipass exec` would start a stopped guest, and block on a restarting one. */
+  async #requireRunning(signal: AbortSignal): Promise<void> {
+    const told = await instanceState(this.client, this.name, signal);
+    const state = guestState(told);
+    if (state === 'running') return;
+    this.#failingSince = undefined;
+    if (state === 'missing') throw new MachineError(`multipass: instance "${this.name}" does not exist`);
+    if (state === 'stopped') throw new UnreachableError(`the guest is not running (${told})`, 'not-running');
+    if (this.neverLetIn) {
+      throw new UnreachableError('Multipass could not log in as ubuntu on port 22 at any time of the boot', 'locked-out');
+    }
+    throw new UnreachableError(`Multipass has not logged in to the guest yet (${told})`, 'not-ready');
+  }
+
+  #noteFailure(obstacle: string): void {
+    this.#mayBeGoingDown = true;
+    this.#failingSince ??= performance.now();
+    if (performance.now() - this.#failingSince < PATIENCE_MS[REFUSED.test(obstacle) ? 'refused' : 'silent']) return;
+    throw new UnreachableError(`Multipass can no longer log in as ubuntu on port 22: ${obstacle}`, 'locked-out');
+  }
+
+  /** The program's result, or what kept it from starting. */
+  async #attempt(
+    frame: Frame,
+    argv: readonly string[],
+    { input, signal, timeoutMs, despiteLockOut }: RunOptions & { signal: AbortSignal },
+  ): Promise<ProgramResult | string> {
+    const isBulky = input !== undefined && Buffer.byteLength(input) > MOST_PIPED_BYTES;
+    const inputFile = isBulky ? `/var/tmp/bootcheck-${randomUUID()}` : undefined;
+    const obstacle = inputFile ? await this.#upload(input, inputFile, signal) : await this.#knock(signal);
+    if (obstacle) return obstacle;
+
+    // With a mapped folder, a command that starts with sudo reaches a shell unescaped.
+    const args = ['exec', '--no-map-working-directory', this.name, '--'];
+    const result = await this.#unlessGone(frame, signal, (until) =>
+      this.client([...args, ...frame.command(argv, { inputFile, despiteLockOut })], {
+        input: isBulky ? undefined : input,
+        timeoutMs,
+        signal: until,
+        onStdout: (chunk) => frame.take(chunk),
+      }),
+    );
+    if (frame.lockOut) {
+      throw new UnreachableError(`Multipass cannot log in as ubuntu: ${printable(frame.lockOut.slice(0, 500))}`, 'locked-out');
+    }
+    if (frame.started) {
+      this.#mayBeGoingDown = frame.exitCode === undefined || frame.exitCode > 128;
+      return { exitCode: frame.exitCode ?? CUT, stdout: frame.stdout, stderr: result?.stderr ?? Buffer.alloc(0) };
+    }
+    if (result && BACKEND_FAULT.test(complaintOf(result))) throw failureOf(result);
+    return result ? complaintOf(result) : 'the connection hung';
+  }
+
+  async #upload(input: ExecOptions['input'], file: string, signal: AbortSignal): Promise<string | undefined> {
+    const result = await this.client(['transfer', '-', `${this.name}:${file}`], { input, timeoutMs: CALL_TIMEOUT_MS, signal });
+    if (result.exitCode === 0) return undefined;
+    if (NO_CONNECTION.test(complaintOf(result))) return complaintOf(result);
+    throw failureOf(result);
+  }
+
+  /** A guest on its way down can be off by the time `exec` asks, which would start it again. `transfer` never does. */
+  async #knock(signal: AbortSignal): Promise<string | undefined> {
+    if (!this.#mayBeGoingDown) return undefined;
+    const result = await this.#unlessGone(new Frame(), signal, (until) =>
+      this.client(['transfer', `${this.name}:/etc/os-release`, '-'], { timeoutMs: CALL_TIMEOUT_MS, signal: until }),
+    );
+    if (!result) return 'the connection hung';
+    return NO_CONNECTION.test(complaintOf(result)) ? complaintOf(result) : undefined;
+  }
+
+  /** A client whose guest reboots under it can hang for good, so it is given up when the guest's state changes. */
+  async #unlessGone(
+    frame: Frame,
+    signal: AbortSignal,
+    run: (until: AbortSignal) => Promise<ProgramResult>,
+  ): Promise<ProgramResult | undefined> {
+    const over = new AbortController();
+    const until = AbortSignal.any([signal, over.signal]);
+    const connectBy = performance.now() + CONNECT_MS;
+    const watch = async (): Promise<undefined> => {
+      do await sleep(WATCH_MS, undefined, { signal: until });
+      while (
+        (frame.started || performance.now() < connectBy) &&
+        guestState(await instanceState(this.client, this.name, until)) === 'running'
+      );
+    };
+    try {
+      return await Promise.race([run(until), watch()]);
+    } finally {
+      over.abort();
+      if (frame.started) {
+        this.#failingSince = undefined;
+        this.neverLetIn = false;
+      }
+    }
+  }
+}
