@@ -1,0 +1,43 @@
+import { z } from 'zod';
+import { formatDuration, parseDuration } from '../../source/duration.js';
+import { excerpt } from '../evidence.js';
+import { defineKind, duration } from '../kind.js';
+import { compare, compareText } from '../match.js';
+import { numberMatcher, textMatcher } from '../matcher.js';
+import { PROBE_MS, runProgram } from '../probes.js';
+
+const EXPECTED = 'expected a shell command or a list of arguments; quote true, false, numbers and anything with ": "';
+
+export const command = defineKind({
+  keys: {
+    command: z
+      .union([z.string().regex(/\S/, EXPECTED), z.array(z.string()).min(1, EXPECTED)], { error: EXPECTED })
+      .describe('Text for /bin/sh, or a list of arguments for no shell.'),
+    user: z.string().min(1).optional().describe('Run it as this user, not root.'),
+    env: z.record(z.string(), z.string()).optional(),
+    timeout: duration.optional(),
+  },
+  asserts: { exit: numberMatcher.describe('0 unless given.'), stdout: textMatcher, stderr: textMatcher },
+  acts: true,
+  label: ({ command }) => [command].flat().join(' '),
+  ask({ command, user, env, timeout }) {
+    // Through `exec`, a list's missing program is exit 127 as well.
+    const script = typeof command === 'string' ? [command] : ['exec "$@"', 'sh', ...command];
+    return [runProgram(['/bin/sh', '-c', ...script], { user, env, timeoutMs: parseDuration(timeout ?? '') })];
+  },
+  judge(check, [facts]) {
+    if (!facts) return [{ message: `there is no user ${check.user} to run it as` }];
+    const printed = (['stdout', 'stderr'] as const)
+      .filter((stream) => facts[stream].text.trim())
+      .map((stream) => `${stream}: ${excerpt(facts[stream].text, 'last').replaceAll('\n', '\n        ')}`)
+      .join('\n');
+    if (facts.exit === null) {
+      const limit = formatDuration(parseDuration(check.timeout ?? '') ?? PROBE_MS);
+      const fix = 'If it needs longer, give the check a timeout.';
+      return [{ message: `expected it to finish in ${limit}, but it did not`, evidence: printed, fix }];
+    }
+    const wrongExit = compare('exit', facts.exit, check.exit ?? 0);
+    if (wrongExit.length > 0) return wrongExit.map((failure) => ({ ...failure, evidence: printed }));
+    return [...compareText('stdout', facts.stdout, check.stdout), ...compareText('stderr', facts.stderr, check.stderr)];
+  },
+});

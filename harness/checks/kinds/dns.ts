@@ -1,0 +1,20 @@
+import { z } from 'zod';
+import { defineKind, flag, subject } from '../kind.js';
+import { compare } from '../match.js';
+import { listMatcher } from '../matcher.js';
+import { lookUp } from '../probes.js';
+
+const addresses = z.array(z.string()).nullable();
+
+export const dns = defineKind({
+  keys: { dns: subject(/^[^\s/:]+$/, 'a host name').describe("A host name, resolved as the guest's programs would.") },
+  asserts: { resolves: flag, addresses: listMatcher },
+  presence: 'resolves',
+  ask: (check) => [lookUp('host', check.dns, addresses)],
+  judge(check, [found]) {
+    if (check.resolves === false)
+      return found ? [{ message: `expected it not to resolve, got ${found.join(', ')}` }] : [];
+    if (!found) return [{ message: 'expected it to resolve, but there is no such name' }];
+    return compare('addresses', found, check.addresses);
+  },
+});

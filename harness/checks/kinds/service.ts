@@ -1,0 +1,65 @@
+import { z } from 'zod';
+import { excerpt } from '../evidence.js';
+import { defineKind, type Failure, flag, outputOf, subject } from '../kind.js';
+import { compare } from '../match.js';
+import { matchersBy } from '../matcher.js';
+import { runProgram } from '../probes.js';
+
+const PROPERTIES = ['LoadState', 'ActiveState', 'SubState', 'UnitFileState', 'WantedBy', 'RequiredBy', 'TriggeredBy'];
+
+export const service = defineKind({
+  keys: { service: subject(/^\w[\w:.@\\-]*$/, 'the name of one systemd unit').describe('A systemd unit.') },
+  asserts: {
+    exists: flag,
+    active: flag,
+    enabled: flag.describe('Whether it starts at boot.'),
+    properties: matchersBy(z.string().regex(/^\w+$/, 'expected a property name')).describe(
+      'As systemctl show has them.',
+    ),
+  },
+  presence: 'exists',
+  ask({ service, active, properties = {} }) {
+    const wanted = [...PROPERTIES, ...Object.keys(properties)].join(',');
+    const journal = ['journalctl', '--no-pager', '--quiet', '--output=cat', '--lines=15', `--unit=${service}`];
+    const explain = active ? { argv: journal, unless: ['ActiveState=active'] } : undefined;
+    return [runProgram(['systemctl', 'show', '--all', `--property=${wanted}`, '--', service], { explain })];
+  },
+  judge(check, [facts]) {
+    const lines = outputOf('systemctl', facts).matchAll(/^(\w+)=(.*)$/gm);
+    const unit: Record<string, string> = Object.fromEntries(Array.from(lines, ([, key, value]) => [key, value]));
+    const exists = unit.LoadState !== 'not-found';
+    if (!exists && (check.exists || check.active || check.enabled || check.properties))
+      return [{ message: 'there is no such unit' }];
+
+    const failures: Failure[] = [];
+    const state = `${unit.ActiveState} (${unit.SubState})`;
+    if (exists && check.exists === false) failures.push({ message: `expected no such unit, but it is ${state}` });
+    if (check.active !== undefined && !hasActivity(unit, check.active)) {
+      failures.push({
+        message: `expected it ${check.active ? '' : 'not '}to be active, but it is ${state}`,
+        evidence: facts?.explanation && `journal:\n${excerpt(facts.explanation, 'last')}`,
+        fix: check.active && unit.TriggeredBy ? `It is started on demand: check ${unit.TriggeredBy}.` : undefined,
+      });
+    }
+    if (check.enabled !== undefined && check.enabled !== isEnabled(unit)) {
+      const actual = unit.UnitFileState || unit.LoadState;
+      failures.push({ message: `expected it ${check.enabled ? '' : 'not '}to be enabled, but it is ${actual}` });
+    }
+    for (const [name, matcher] of Object.entries(check.properties ?? {})) {
+      const value = unit[name];
+      failures.push(...(value === undefined ? [{ message: `it has no ${name}` }] : compare(name, value, matcher)));
+    }
+    return failures;
+  },
+});
+
+/** A unit that is starting, or restarting after a crash, is neither active nor at rest. */
+function hasActivity({ ActiveState = '' }: Record<string, string>, active: boolean): boolean {
+  return (active ? /^(active|reloading|refreshing)$/ : /^(inactive|failed)$/).test(ActiveState);
+}
+
+/** A unit with no [Install] section of its own still starts at boot when another pulls it in. */
+function isEnabled({ UnitFileState = '', WantedBy, RequiredBy, TriggeredBy }: Record<string, string>): boolean {
+  if (/^enabled(-runtime)?$/.test(UnitFileState)) return true;
+  return /^(static|generated|indirect|alias)$/.test(UnitFileState) && Boolean(WantedBy || RequiredBy || TriggeredBy);
+}

@@ -1,0 +1,102 @@
+import { z } from 'zod';
+import type { Question } from '../agent/ask.js';
+
+/** How long a probe may take where a check cannot say. */
+export const PROBE_MS = 30_000;
+
+const text = z.object({ text: z.string(), cut: z.boolean() });
+/** Text from the guest. `cut` means that there was more than the limit allows. */
+export type GuestText = z.output<typeof text>;
+
+const programAnswer = z
+  .object({ exit: z.number().nullable(), stdout: text, stderr: text, explanation: z.string().optional() })
+  .nullable();
+/** Null when the user does not exist. `exit` is null when the time ran out. */
+export type ProgramFacts = z.output<typeof programAnswer>;
+
+interface ProgramRequest {
+  user?: string;
+  env?: Record<string, string>;
+  timeoutMs?: number;
+  /** A second program, whose output is the `explanation`. It runs unless the first printed all these lines. */
+  explain?: { argv: string[]; unless: string[] };
+}
+
+export function runProgram(
+  argv: readonly string[],
+  { timeoutMs = PROBE_MS, ...request }: ProgramRequest = {},
+): Question<ProgramFacts> {
+  const args = { argv, seconds: timeoutMs / 1000, ...request };
+  return { probe: 'run_program', imports: ['bounded_text'], args, answer: programAnswer };
+}
+
+const fileAnswer = z.object({
+  link: z.string().optional(),
+  file: z
+    .object({
+      type: z.string(),
+      mode: z.string(),
+      owner: z.string(),
+      group: z.string(),
+      uid: z.number(),
+      gid: z.number(),
+      size: z.number(),
+      content: text.optional(),
+      sha256: z.string().optional(),
+    })
+    .optional(),
+  nearby: z.object({ folder: z.string(), names: z.array(z.string()) }).optional(),
+});
+/** `file` is what the path leads to, through any link. Only a regular file has content. */
+export type FileFacts = z.output<typeof fileAnswer>;
+
+export function inspectFile(path: string, wanted: { read?: boolean; hash?: boolean } = {}): Question<FileFacts> {
+  const args = { path, seconds: PROBE_MS / 1000, ...wanted };
+  return { probe: 'inspect_file', imports: ['bounded_text', 'time_limit'], args, answer: fileAnswer };
+}
+
+const processesAnswer = z.array(z.object({ name: z.string(), user: z.string(), argv: z.array(z.string()) }));
+export type Process = z.output<typeof processesAnswer>[number];
+
+export function listProcesses(): Question<Process[]> {
+  return { probe: 'list_processes', args: null, answer: processesAnswer };
+}
+
+const socketsAnswer = z.array(
+  z.object({ protocol: z.string(), address: z.string(), port: z.number(), names: z.array(z.string()) }),
+);
+export type Socket = z.output<typeof socketsAnswer>[number];
+
+export function listSockets(): Question<Socket[]> {
+  return { probe: 'list_sockets', imports: ['list_processes'], args: null, answer: socketsAnswer };
+}
+
+const httpAnswer = z.union([
+  z.object({ url: z.string(), status: z.number(), headers: z.record(z.string(), z.string()), body: text }),
+  z.object({ failure: z.string(), sockets: socketsAnswer }),
+]);
+
+interface HttpRequest {
+  url: string;
+  method: string;
+  headers: Record<string, string>;
+  body?: string;
+  /** Connect here, whatever the URL's host resolves to. */
+  address?: string;
+  follow: boolean;
+  insecure?: boolean;
+  ca_file?: string;
+  /** Wait for the whole body. */
+  read: boolean;
+  seconds: number;
+}
+
+export function httpRequest(args: HttpRequest): Question<z.output<typeof httpAnswer>> {
+  const imports = ['bounded_text', 'time_limit', 'list_processes', 'list_sockets'];
+  return { probe: 'http_request', imports, args, answer: httpAnswer };
+}
+
+/** `answer` has to accept null, which means that there is no such name. */
+export function lookUp<T>(database: 'user' | 'group' | 'host', name: string, answer: z.ZodType<T>): Question<T> {
+  return { probe: 'look_up', args: { database, name }, answer };
+}

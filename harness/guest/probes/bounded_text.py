@@ -1,0 +1,21 @@
+"""Caps the text that probes hand back, so that no file, command or server can flood the harness."""
+
+from __future__ import annotations
+
+from typing import Any
+
+LONGEST = 4 << 20
+ALWAYS_ALLOWED = 64 << 10
+spare = 32 << 20  # Shared by all answers of one round trip.
+
+
+def allowance() -> int:
+    return max(ALWAYS_ALLOWED, min(LONGEST, spare))
+
+
+def bounded(data: bytes) -> dict[str, Any]:
+    """Pass at least one byte more than `allowance()` if there is one: that is how a cut is noticed."""
+    global spare
+    kept = data[: allowance()]
+    spare -= len(kept)
+    return {"text": kept.decode(errors="replace"), "cut": len(kept) < len(data)}
