@@ -1,0 +1,73 @@
+import { z } from 'zod';
+
+const text = z
+  .string()
+  .nullish()
+  .transform((value) => value ?? undefined);
+
+const failedUnitSchema = z.object({
+  name: z.string(),
+  /** systemd keeps starting it again. */
+  restarting: z.boolean(),
+  failedAt: z.number(),
+  /** When its unit file came to be, or 0. */
+  installedAt: z.number(),
+  journal: z.string(),
+});
+
+const processSchema = z.object({ pid: z.number(), parent: z.number(), command: z.string() });
+
+/** What guest/probes/boot_facts.py gathers. Times are the guest's, in seconds since 1970. */
+export const factsSchema = z.object({
+  installed: z.boolean(),
+  hasPython: z.boolean(),
+  /** cloud-init wrote result.json, as it does at the end of its last stage. */
+  hasResult: z.boolean(),
+  arch: text,
+  osRelease: text,
+  userDataHash: text,
+  /** The instance ids that cloud-init has seen on this disk. */
+  instances: z.array(z.string()),
+  schema: text,
+  fullDisks: z.array(z.string()),
+  units: z.array(failedUnitSchema),
+  jobs: z.array(z.object({ unit: z.string(), type: z.string(), state: z.string() })),
+  processes: z.array(processSchema),
+  /** What `cloud-init status --long --format json` printed. */
+  status: text,
+  log: z.string(),
+  output: z.string(),
+  trace: z.string(),
+  hookErrors: z.string(),
+});
+
+export type BootFacts = z.output<typeof factsSchema>;
+export type FailedUnit = z.output<typeof failedUnitSchema>;
+export type GuestProcess = z.output<typeof processSchema>;
+
+/** How the wait ended. */
+export type Ending =
+  /** cloud-init does no more, and the guest is up to stay. */
+  | 'ended'
+  | 'timed-out'
+  | 'powered-off'
+  | 'locked-out'
+  /** The agent cannot run. */
+  | 'no-python';
+
+export interface Observation {
+  ending: Ending;
+  /** Undefined where the guest could neither be asked nor read. */
+  facts?: BootFacts;
+  /** When the boot under test began, and when the facts were gathered, by the guest's clock. */
+  since: number;
+  now: number;
+  /** Seconds until a shutdown that is set for after the deadline. */
+  shutdownIn?: number;
+  /** Whether the guest ever answered. */
+  reached: boolean;
+  /** What the driver said when it last failed to reach the guest. */
+  lastError?: string;
+  /** What was running when the guest last said. */
+  lastActivity?: string;
+}

@@ -1,0 +1,146 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { NoAnswerError } from '../../agent/ask.js';
+import { UnreachableError } from '../../drivers/driver.js';
+import { ProgramTimeoutError } from '../../host/program.js';
+import { MachineError } from '../../source/errors.js';
+import type { GuestHandle } from '../guest.js';
+import type { BootExpectation } from '../verdict.js';
+import type { Ending, Observation } from './facts.js';
+import { pullFacts } from './pull.js';
+import { type Heartbeat, type WatchAnswer, watchBoot } from './watch.js';
+
+const RETRY_MS = 200;
+const FIRST_PATIENCE_MS = 6000;
+/** Past the deadline, a guest that is on its way up gets this long to say what it is doing. */
+const LAST_CHANCE_MS = 5000;
+/** How long a trouble must last to be final, since a rebooting guest shows each of them for a moment. */
+const FINAL_AFTER_MS = { 'powered-off': 6000, 'locked-out': 10_000, 'no-python': 1000 };
+const STOPPED_IN_REBOOT_MS = 30_000;
+
+type Trouble = keyof typeof FINAL_AFTER_MS;
+
+export interface WaitOptions
+  extends Pick<BootExpectation, 'startedAt' | 'timeoutMs' | 'follow' | 'onProgress' | 'signal'> {
+  scriptsShutDown: boolean;
+  /** A short phrase for what a heartbeat says is running. */
+  describe: (heartbeat: Heartbeat) => string | undefined;
+}
+
+/** Waits through any reboots until the boot is over, one way or another. */
+export function awaitBoot(guest: GuestHandle, options: WaitOptions): Promise<Observation> {
+  return new BootWait(guest, options).run();
+}
+
+class BootWait {
+  readonly #seen: Omit<Observation, 'ending' | 'now'>;
+  #followFrom?: number;
+  #patienceMs = FIRST_PATIENCE_MS;
+  #lastState?: WatchAnswer['state'];
+  #trouble?: { kind: Trouble; since: number };
+
+  constructor(
+    readonly guest: GuestHandle,
+    readonly options: WaitOptions,
+  ) {
+    // The host's clock stands in until the guest has told its own.
+    this.#seen = { reached: false, since: Date.now() / 1000 - this.#elapsed() };
+    this.#followFrom = options.follow ? 0 : undefined;
+  }
+
+  async run(): Promise<Observation> {
+    while (this.#msLeft() > -LAST_CHANCE_MS) {
+      try {
+        const observation = await this.#watch();
+        if (observation) return observation;
+      } catch (error) {
+        this.options.signal.throwIfAborted();
+        const final = await this.#rideOut(error);
+        if (final) return this.#readFromOutside(final);
+      }
+      await sleep(RETRY_MS);
+    }
+    return this.#readFromOutside(this.#trouble?.kind ?? 'timed-out');
+  }
+
+  async #watch(): Promise<Observation | undefined> {
+    const askedAfter = this.#elapsed();
+    const { state, facts, shutdownIn, clock, now } = await watchBoot(this.guest, {
+      msLeft: Math.max(0, this.#msLeft()),
+      followFrom: this.#followFrom,
+      scriptsShutDown: this.options.scriptsShutDown,
+      patienceMs: this.#patienceMs,
+      onHeartbeat: (heartbeat) => this.#hear(heartbeat),
+      signal: this.options.signal,
+    });
+    this.#seen.since = clock - askedAfter;
+    this.#lastState = state;
+    if (state === 'reboot' || state === 'poweroff') this.#show(state === 'reboot' ? 'rebooting' : 'powering off');
+    if (!facts) return undefined;
+    const ending = state === 'ended' ? 'ended' : 'timed-out';
+    return { ...this.#seen, reached: true, ending, facts, now, shutdownIn: shutdownIn ?? undefined };
+  }
+
+  #hear(heartbeat: Heartbeat): void {
+    this.#seen.reached = true;
+    this.#trouble = undefined;
+    if (heartbeat.output) this.options.onProgress({ type: 'output', text: heartbeat.output });
+    this.#followFrom = heartbeat.offset ?? this.#followFrom;
+    this.#show(this.options.describe(heartbeat));
+  }
+
+  #show(text: string | undefined): void {
+    if (text === undefined || text === this.#seen.lastActivity) return;
+    this.#seen.lastActivity = text;
+    this.options.onProgress({ type: 'status', text });
+  }
+
+  /** Gives the trouble behind a failed question once it has lasted too long to be a reboot. */
+  async #rideOut(error: unknown): Promise<Trouble | undefined> {
+    const isSilence = error instanceof ProgramTimeoutError;
+    if (!(isSilence || error instanceof UnreachableError || error instanceof NoAnswerError)) throw error;
+    // It may be a slow guest rather than a dead connection.
+    if (isSilence) this.#patienceMs *= 1.5;
+    this.#seen.lastError = error.message;
+
+    const kind = await this.#diagnose(error);
+    if (kind !== this.#trouble?.kind) this.#trouble = kind && { kind, since: performance.now() };
+    if (!this.#trouble) return undefined;
+    const isRebooting = kind === 'powered-off' && this.#lastState === 'reboot';
+    const finalAfter = isRebooting ? STOPPED_IN_REBOOT_MS : FINAL_AFTER_MS[this.#trouble.kind];
+    return performance.now() - this.#trouble.since >= finalAfter ? kind : undefined;
+  }
+
+  async #diagnose(error: Error): Promise<Trouble | undefined> {
+    const { driver, name } = this.guest;
+    const state = await driver.state(name, this.options.signal);
+    if (state === 'missing') throw new MachineError(`the guest ${name} was removed while it booted`);
+    if (state === 'stopped') return 'powered-off';
+    if (error instanceof UnreachableError && error.reason === 'locked-out') return 'locked-out';
+    return error instanceof NoAnswerError && (await this.#isOverWithoutPython()) ? 'no-python' : undefined;
+  }
+
+  /** Whether Python cannot start, and systemd has no more of cloud-init to run. */
+  async #isOverWithoutPython(): Promise<boolean> {
+    const script = `/usr/bin/python3 -I -S -c 'import json, subprocess' && exit
+      jobs=$(systemctl list-jobs) || [ ! -x /bin/systemctl ] || exit
+      case $jobs in *cloud-final* | *shutdown.target*) sleep 1 ;; *) echo over ;; esac`;
+    const options = { timeoutMs: 10_000, signal: this.options.signal };
+    const result = await this.guest.exec(['/bin/sh', '-c', script], options).catch(() => undefined);
+    return result?.stdout.toString() === 'over\n';
+  }
+
+  async #readFromOutside(ending: Ending): Promise<Observation> {
+    const signal = AbortSignal.any([this.options.signal, AbortSignal.timeout(20_000)]);
+    const facts = await pullFacts(this.guest, signal).catch(() => undefined);
+    this.options.signal.throwIfAborted();
+    return { ...this.#seen, ending, facts, now: this.#seen.since + this.#elapsed() };
+  }
+
+  #elapsed(): number {
+    return (performance.now() - this.options.startedAt) / 1000;
+  }
+
+  #msLeft(): number {
+    return this.options.timeoutMs - this.#elapsed() * 1000;
+  }
+}

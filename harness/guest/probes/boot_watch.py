@@ -1,0 +1,131 @@
+"""Waits for the boot to end, telling what runs meanwhile, and then gathers its facts.
+
+`cloud-init status --wait` alone will not do: it returns early on a failing boot and just before a reboot, waits for
+ever on a cloud-init that died, and notices the end up to half a second late.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import threading
+import time
+from typing import Any, Callable
+
+import boot_shutdown as shutdown
+import boot_system as system
+from boot_facts import gather
+
+Emit = Callable[[Any], None]
+POLL_SECONDS = 0.02
+REPORT_SECONDS = 0.2
+HEARTBEAT_SECONDS = 1.0
+MOST_FOLLOWED_BYTES = 128 << 10
+STARTED = re.compile(r"\[DEBUG\]: start: ([^:\s]+):")
+
+
+class Reporter(threading.Thread):
+    """Its events are the heartbeat too, by which the host tells a long wait from a dead connection."""
+
+    def __init__(self, emit: Emit, follow_from: int | None) -> None:
+        super().__init__(daemon=True)
+        self.emit = emit
+        self.offset = follow_from
+        self.finished = threading.Event()
+
+    def run(self) -> None:
+        sent: dict[str, Any] = {}
+        sent_at = 0.0
+        while True:
+            is_last = self.finished.is_set()
+            event = {**self.activity(), **self.new_output()}
+            if event != sent or time.monotonic() - sent_at > HEARTBEAT_SECONDS:
+                try:
+                    self.emit(event)
+                except OSError:
+                    os._exit(1)
+                sent, sent_at = event, time.monotonic()
+            if is_last:
+                return
+            self.finished.wait(REPORT_SECONDS)
+
+    def activity(self) -> dict[str, Any]:
+        started = STARTED.findall(system.read_tail(system.CLOUD_INIT_LOG, 16_384))
+        records = system.read_tail(system.TRACE_FILES[0], 32_768).splitlines()
+        return {"step": started[-1] if started else None, "record": records[-1] if records else None}
+
+    def new_output(self) -> dict[str, Any]:
+        size = system.size_of(system.OUTPUT_LOG)
+        if self.offset is None or size == self.offset:
+            return {}
+        start = max(self.offset if size > self.offset else 0, size - MOST_FOLLOWED_BYTES)
+        content = system.read_bytes(system.OUTPUT_LOG, size - start, start) or b""
+        content = content[: content.rfind(b"\n") + 1]
+        if not content:
+            return {}
+        end = start + len(content)
+        if start > self.offset:
+            content = content.partition(b"\n")[2]
+            content = b"[bootcheck: %d bytes of output skipped]\n" % (end - len(content) - self.offset) + content
+        self.offset = end
+        return {"output": content.decode(errors="replace"), "offset": end}
+
+
+def is_idle() -> bool:
+    """Whether systemd will run no more of cloud-init: it is disabled, absent or dead."""
+    jobs = system.jobs()
+    if jobs is None:
+        return False
+    if not any(job["unit"].startswith(("cloud-init", "cloud-config", "cloud-final")) for job in jobs):
+        return True
+    # Where one process runs all stages, their units wait for it even when it is dead.
+    return system.unit_properties(["cloud-init-main.service"], "ActiveState") == [{"ActiveState": "failed"}]
+
+
+def await_end(until: float) -> bool:
+    """Whether cloud-init has ended by then."""
+    next_look = time.monotonic() + 1
+    was_idle = False
+    while not os.path.exists(system.RESULT):
+        now = time.monotonic()
+        if now >= until:
+            return False
+        if now >= next_look:
+            idle = is_idle()
+            if idle and was_idle:
+                return True
+            was_idle = idle
+            next_look = now + (0.3 if idle else 1)
+        time.sleep(POLL_SECONDS)
+    return True
+
+
+def watch(args: dict[str, Any]) -> dict[str, Any]:
+    until = time.monotonic() + args["seconds"]
+    deadline = time.monotonic() + args["secondsLeft"]
+    while await_end(until):
+        # In this order, so that a shutdown cannot slip from one state into the next unseen.
+        is_prepared = shutdown.is_being_prepared(args["scriptsShutDown"])
+        due_in = shutdown.scheduled_in()
+        going = shutdown.under_way()
+        if going in ("reboot", "poweroff"):
+            return {"state": going}
+        if not is_prepared and not going and (due_in is None or time.monotonic() + due_in > deadline):
+            facts = gather(is_running=False)
+            if shutdown.under_way() is None:
+                return {"state": "ended", "facts": facts, "shutdownIn": due_in}
+        if time.monotonic() >= until:
+            break
+        time.sleep(0.2)
+    return {"state": "running", "facts": gather(is_running=True) if until >= deadline - 0.01 else None}
+
+
+def probe(args: dict[str, Any], emit: Emit) -> dict[str, Any]:
+    clock = time.time()
+    reporter = Reporter(emit, args.get("followFrom"))
+    reporter.start()
+    try:
+        return {**watch(args), "clock": clock, "now": time.time()}
+    finally:
+        reporter.finished.set()
+        reporter.join()
