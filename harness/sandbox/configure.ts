@@ -19,7 +19,7 @@ const PROFILE = {
 /** Gives the daemon its pool, its bridge and a default profile that uses them. */
 export async function configureDaemon(job: Job): Promise<void> {
   const has = async (kind: string, name: string): Promise<boolean> =>
-    JSON.parse(await runClient(job, ['query', `/1.0/${kind}`])).includes(`/1.0/${kind}/${name}`);
+    (await runClient(job, ['query', `/1.0/${kind}`])).includes(`"/1.0/${kind}/${name}"`);
 
   if (!(await has('storage-pools', POOL))) await createPool(job);
   if (!(await has('networks', BRIDGE))) await runClient(job, ['network', 'create', BRIDGE, ...NETWORK]);

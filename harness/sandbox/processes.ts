@@ -1,4 +1,4 @@
-import { chownSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, lchownSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { programFile } from '../host/package-files.js';
 import type { Environment } from '../host/settings.js';
@@ -37,11 +37,14 @@ export async function startProcesses(job: Job, owner: number, env: Environment):
   for (const folder of [daemonDir(job.dir), clientDir(job.dir), dirname(logFile(job.dir, 'init'))]) {
     mkdirSync(folder, { recursive: true });
   }
+  // Without a configuration the client greets its first user on standard error.
+  const clientConfig = join(clientDir(job.dir), 'config.yml');
+  if (!existsSync(clientConfig)) writeFileSync(clientConfig, 'default-remote: local\n', { flag: 'wx' });
   const init = initProcess(job.dir) ?? (await startInit(job));
   if (!(await isDaemonListening(job.dir))) await startDaemon(job, init);
   // The socket answers before the daemon has opened its pool and its bridge.
   await awaitDaemon(job);
-  for (const path of [socketFile(job.dir), clientDir(job.dir)]) chownSync(path, owner, 0);
+  for (const path of [socketFile(job.dir), clientDir(job.dir), clientConfig]) lchownSync(path, owner, 0);
   if (!isProxyRunning(job.dir)) await startProxy(job, env);
 }
 
