@@ -1,5 +1,5 @@
 import { MachineError } from '../source/errors.js';
-import { type Job, runClient } from './job.js';
+import { type Job, listNames, runClient } from './job.js';
 import { BRIDGE_ADDRESS } from './layout.js';
 
 const POOL = 'default';
@@ -18,11 +18,9 @@ const PROFILE = {
 
 /** Gives the daemon its pool, its bridge and a default profile that uses them. */
 export async function configureDaemon(job: Job): Promise<void> {
-  const has = async (kind: string, name: string): Promise<boolean> =>
-    (await runClient(job, ['query', `/1.0/${kind}`])).includes(`"/1.0/${kind}/${name}"`);
-
-  if (!(await has('storage-pools', POOL))) await createPool(job);
-  if (!(await has('networks', BRIDGE))) await runClient(job, ['network', 'create', BRIDGE, ...NETWORK]);
+  if (!(await listNames(job, 'storage-pools')).includes(POOL)) await createPool(job);
+  if (!(await listNames(job, 'networks')).includes(BRIDGE))
+    await runClient(job, ['network', 'create', BRIDGE, ...NETWORK]);
   await runClient(job, ['query', '--request=PATCH', `--data=${JSON.stringify(PROFILE)}`, '/1.0/profiles/default']);
 }
 

@@ -4,6 +4,7 @@ import type { Environment } from '../host/settings.js';
 import { MachineError, UsageError } from '../source/errors.js';
 import { runAsRoot, type TaskOptions } from './as-root.js';
 import { cgroupMount, cgroupOf } from './cgroup.js';
+import { listNames } from './job.js';
 import { readRecord, type SandboxBackend } from './record.js';
 import { findRelease, hostRelease } from './releases.js';
 import { aptVariables, describeFile, type UpTask } from './request.js';
@@ -43,7 +44,7 @@ export async function sandboxUp(dir: string, options: UpOptions = {}): Promise<S
     releases: release === undefined ? [] : [findRelease(release).name],
   };
   checkHost(task.dir);
-  if (!(await isSatisfied(task))) await runAsRoot(task, options);
+  if (!(await isSatisfied(task, options.signal))) await runAsRoot(task, options);
   return sandboxStatus(task.dir);
 }
 
@@ -75,15 +76,16 @@ function checkHost(dir: string): void {
   if (!cgroupMount()) throw new MachineError('the sandbox needs cgroup v2 mounted at or below /sys/fs/cgroup');
 }
 
-async function isSatisfied({ dir, user, backend, image, releases }: UpTask): Promise<boolean> {
+async function isSatisfied({ dir, user, backend, image, releases }: UpTask, signal?: AbortSignal): Promise<boolean> {
   const source = image && describeFile(image);
   const record = readRecord(dir);
-  return (
+  const isSetUp =
     record !== undefined &&
     (user === 0 || user === record.owner) &&
     (!backend || backend === record.backend) &&
     (!source || source === record.images[0]?.source) &&
-    releases.every((name) => record.images.some(({ alias }) => alias === name)) &&
-    (await sandboxStatus(dir)).running
-  );
+    releases.every((name) => record.images.some(({ alias }) => alias === name));
+  if (!isSetUp || !(await sandboxStatus(dir)).running) return false;
+  const aliases = await listNames({ dir, backend: record.backend, signal }, 'images/aliases');
+  return record.images.every(({ alias }) => aliases.includes(alias));
 }

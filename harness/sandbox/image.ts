@@ -1,13 +1,13 @@
 import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { machine } from 'node:os';
 import { dirname, join } from 'node:path';
-import { type Job, MINUTE, runClient, runTool } from './job.js';
+import { type Job, listNames, MINUTE, runClient, runTool } from './job.js';
 import { schemaFile } from './layout.js';
 import { type Release, titleOf } from './releases.js';
 import { inBuild, SCHEMA_IN_GUEST } from './rootfs.js';
 
 const SEED = '/var/lib/cloud/seed/nocloud-net';
-const WARM_UP_GUEST = 'sandbox-warm-up';
+const CANDIDATE = 'sandbox-new-image';
 const DHCP = 'version: 1\nconfig:\n  - {type: physical, name: eth0, subnets: [{type: dhcp}]}\n';
 
 /** The daemon fills these in for each guest, which is how a plain `lxc launch` hands over its user-data. */
@@ -24,11 +24,6 @@ function setting(name: string, fallback = ''): string {
   return `{% if ${current} %}{{ ${current} }}{% elif ${old} %}{{ ${old} }}{% else %}${fallback}{% endif %}`;
 }
 
-export async function listAliases(job: Job): Promise<string[]> {
-  const aliases: { name: string }[] = JSON.parse(await runClient(job, ['image', 'alias', 'list', '--format=json']));
-  return aliases.map(({ name }) => name);
-}
-
 /** Packs the root file system, with its parent folder as scratch space, and imports it under the release's name. */
 export async function importRootfs(job: Job, release: Release, root: string): Promise<void> {
   const options = { signal: job.signal, timeoutMs: 30 * MINUTE };
@@ -37,16 +32,27 @@ export async function importRootfs(job: Job, release: Release, root: string): Pr
   await runTool('pack the image', [...inBuild(job), ...pack], options);
   const metadata = await packMetadata(release, join(root, '../metadata'));
 
-  if ((await listAliases(job)).includes(release.name)) await runClient(job, ['image', 'delete', release.name]);
-  await runClient(job, ['image', 'import', metadata, squashfs, '--alias', release.name], options);
+  // The alias moves only when the new image is ready, so that runs can go on meanwhile.
+  await removeCandidate(job);
+  await runClient(job, ['image', 'import', metadata, squashfs, '--alias', CANDIDATE], options);
+  // The first guest of an image unpacks it into the pool. That wait belongs here, not in someone's run.
+  await runClient(job, ['init', CANDIDATE, CANDIDATE], { ...options, signal: undefined });
+  await runClient(job, ['delete', CANDIDATE], { signal: undefined });
+
   const schema = schemaFile(job.dir, release.name);
   mkdirSync(dirname(schema), { recursive: true });
   copyFileSync(join(root, SCHEMA_IN_GUEST), schema);
+  if ((await listNames(job, 'images/aliases')).includes(release.name)) {
+    await runClient(job, ['image', 'delete', release.name]);
+  }
+  await runClient(job, ['image', 'alias', 'rename', CANDIDATE, release.name]);
+}
 
-  // The first guest of an image unpacks it into the pool. That wait belongs here, not in someone's run.
-  const guest = `${WARM_UP_GUEST}-${Date.now()}`;
-  await runClient(job, ['init', release.name, guest], { ...options, signal: undefined });
-  await runClient(job, ['delete', guest], { signal: undefined });
+/** Removes what an import that was cut short has left. */
+async function removeCandidate(job: Job): Promise<void> {
+  if ((await listNames(job, 'instances')).includes(CANDIDATE)) await runClient(job, ['delete', CANDIDATE]);
+  if ((await listNames(job, 'images/aliases')).includes(CANDIDATE))
+    await runClient(job, ['image', 'delete', CANDIDATE]);
 }
 
 async function packMetadata(release: Release, folder: string): Promise<string> {

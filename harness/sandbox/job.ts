@@ -1,14 +1,18 @@
+import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type ProgramOptions, type ProgramResult, runProgram } from '../host/program.js';
 import { MachineError } from '../source/errors.js';
 import { BACKENDS, clientEnv, SYSTEM_PATH } from './layout.js';
 import type { SandboxBackend } from './record.js';
 
-/** What every step of `up`, `down` and a resume needs. */
-export interface Job {
+export interface Daemon {
   dir: string;
   backend: SandboxBackend;
   signal?: AbortSignal;
+}
+
+/** What every step of `up`, `down` and a resume needs. */
+export interface Job extends Daemon {
   report: (message: string) => void;
 }
 
@@ -30,12 +34,19 @@ export async function runTool(purpose: string, argv: readonly string[], options:
 }
 
 /** Runs `lxc` or `incus` against this sandbox. */
-export function runClient(job: Job, args: readonly string[], options: ToolOptions = {}): Promise<string> {
+export function runClient(job: Daemon, args: readonly string[], options: ToolOptions = {}): Promise<string> {
   const { client } = BACKENDS[job.backend];
   // The project is named because the caller's environment may select another.
   const env = { ...clientEnv(job.dir, job.backend), INCUS_PROJECT: 'default' };
   const argv = [client, '--force-local', ...args];
   return runTool(`run \`${client} ${args.slice(0, 2).join(' ')}\``, argv, { signal: job.signal, env, ...options });
+}
+
+/** The names in one of the daemon's collections, such as `networks`. */
+export async function listNames(job: Daemon, collection: string): Promise<string[]> {
+  // Incus prints nothing for some empty collections.
+  const urls: string[] = JSON.parse((await runClient(job, ['query', `/1.0/${collection}`])).trim() || '[]');
+  return urls.map((url) => basename(url));
 }
 
 export function lastLines(text: string): string {

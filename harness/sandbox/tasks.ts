@@ -1,12 +1,12 @@
 // The work of `up`, `down` and a resume. It runs as root, in a process of its own: see sandbox-task.main.ts.
-import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { MachineError, UsageError } from '../source/errors.js';
 import { cgroupOf, removeCgroup } from './cgroup.js';
 import { configureDaemon } from './configure.js';
-import { importRootfs, listAliases } from './image.js';
-import { type Job, MINUTE, runTool } from './job.js';
-import { BACKENDS } from './layout.js';
+import { importRootfs } from './image.js';
+import { type Job, listNames, MINUTE, runTool } from './job.js';
+import { BACKENDS, daemonDir } from './layout.js';
 import { withLock } from './lock.js';
 import { defaultBackend, installPackages } from './packages.js';
 import { startProcesses, stopDaemon, stopProcesses } from './processes.js';
@@ -43,19 +43,19 @@ function claimFolder({ dir, backend, user }: UpTask): SandboxRecord {
       fix: 'set BOOTCHECK_SANDBOX_DIR to a new or empty folder',
     });
   }
-  if (known && backend && backend !== known.backend && known.images.length > 0) {
+  if (known && backend && backend !== known.backend && existsSync(daemonDir(dir))) {
     throw new UsageError(`the sandbox in ${dir} runs on ${BACKENDS[known.backend].title}`, {
       fix: 'remove it with `bootcheck sandbox down --purge`, or set BOOTCHECK_SANDBOX_DIR to another folder',
     });
   }
-  const fresh: SandboxRecord = {
+  const record: SandboxRecord = {
     version: 1,
-    backend: backend ?? defaultBackend(),
-    wanted: false,
-    owner: 0,
-    images: [],
+    backend: backend ?? known?.backend ?? defaultBackend(),
+    wanted: known?.wanted ?? false,
+    owner: user || (known?.owner ?? 0),
+    images: known?.images ?? [],
   };
-  const record = { ...(known ?? fresh), owner: user || (known?.owner ?? 0) };
+  chmodSync(dir, 0o755);
   writeRecord(dir, record);
   return record;
 }
@@ -66,25 +66,34 @@ async function bringUp(job: Job, task: UpTask, record: SandboxRecord): Promise<v
   await startProcesses(job, record.owner, task.env);
   await configureDaemon(job);
 
-  const aliases = await listAliases(job);
-  record.images = record.images.filter(({ alias }) => aliases.includes(alias));
-  const source = task.image && describeFile(task.image);
-  if (task.image && record.images[0]?.source !== source) {
-    const { image } = task;
-    job.report(`Importing ${image}`);
-    const added = await addImage(job, (root) => unpackRootfs(job, image, root, task.env));
-    record.images = [{ ...added, source }, ...record.images.filter(({ alias }) => alias !== added.alias)];
-    writeRecord(job.dir, record);
-  }
-
-  const releases = [...(record.images.length === 0 ? [defaultRelease()] : []), ...task.releases.map(findRelease)];
-  for (const release of releases) {
-    if (record.images.some(({ alias }) => alias === release.name)) continue;
-    job.report(`Building a ${titleOf(release)} image from the host's apt mirror (a minute or two)`);
-    record.images.push(await addImage(job, (root) => buildRootfs(job, release, root, task.env).then(() => release)));
-    writeRecord(job.dir, record);
-  }
+  await provideImages(job, task, record);
   writeRecord(job.dir, { ...record, wanted: true });
+}
+
+async function provideImages(job: Job, { image, releases, env }: UpTask, record: SandboxRecord): Promise<void> {
+  const aliases = await listNames(job, 'images/aliases');
+  const isThere = (name = ''): boolean => aliases.includes(name) && record.images.some(({ alias }) => alias === name);
+  const keep = (added: ImageRecord, isDefault: boolean): void => {
+    const others = record.images.filter(({ alias }) => alias !== added.alias && aliases.includes(alias));
+    record.images = isDefault ? [added, ...others] : [...others, added];
+    aliases.push(added.alias);
+    writeRecord(job.dir, record);
+  };
+  const build = (release: Release): Promise<ImageRecord> => {
+    job.report(`Building an image of ${titleOf(release)} from the host's apt mirror (a minute or two)`);
+    return addImage(job, (root) => buildRootfs(job, release, root, env).then(() => release));
+  };
+
+  const [current] = record.images;
+  const source = image && describeFile(image);
+  if (image && !(isThere(current?.alias) && current?.source === source)) {
+    job.report(`Importing ${image}`);
+    keep({ ...(await addImage(job, (root) => unpackRootfs(job, image, root, env))), source }, true);
+  } else if (!isThere(current?.alias)) {
+    keep(await build(defaultRelease()), true);
+  }
+  for (const name of releases) if (!isThere(name)) keep(await build(findRelease(name)), false);
+  record.images = record.images.filter(({ alias }) => isThere(alias));
 }
 
 function addImage(job: Job, fill: (root: string) => Promise<Release>): Promise<ImageRecord> {
