@@ -1,10 +1,15 @@
 import { cloudInitSetting, type Overlay } from '../agent/overlay.js';
 import type { Driver, GuestSpec } from '../drivers/driver.js';
 import type { Finding } from '../source/finding.js';
+import type { CloudName } from '../source/payload.js';
 import type { UserData } from '../userdata/model.js';
+import { chooseDelivery, type Delivery } from './delivery/choose.js';
+import { deliverNatively } from './delivery/native.js';
+import { nativeFindings } from './delivery/native-findings.js';
+import { deliverByWrapper } from './delivery/wrapper.js';
 
-/** `direct` writes into a container before its first start; `wrapper` takes a boot of its own; `native` is Multipass's. */
-export type Delivery = 'direct' | 'wrapper' | 'native';
+export { chooseDelivery, type Delivery } from './delivery/choose.js';
+export { excuseFindings } from './delivery/native-findings.js';
 
 export interface DeliveryRequest {
   driver: Driver;
@@ -35,8 +40,18 @@ export interface Delivered {
 // A cloud's own network config matches on a permanent MAC address, which a container's interface lacks.
 const CONTAINER_NETWORK = cloudInitSetting('network', 'network: {version: 2, ethernets: {eth0: {dhcp4: true}}}\n');
 
+/** What a delivery would change in this user-data, or an error if it cannot carry it. It needs no guest. */
+export function deliveryFindings(delivery: Delivery, userData: UserData, cloud: CloudName): Finding[] {
+  return delivery === 'native' ? nativeFindings(userData, cloud) : [];
+}
+
 /** Makes the guest and starts the boot under test, with the overlay in place. */
-export async function deliver({ driver, spec, create, overlay, signal }: DeliveryRequest): Promise<Delivered> {
+export async function deliver(request: DeliveryRequest): Promise<Delivered> {
+  const ways = { direct: deliverDirectly, wrapper: deliverByWrapper, native: deliverNatively };
+  return ways[chooseDelivery(request.driver.backend.driver, request.spec.kind, request.delivery)](request);
+}
+
+async function deliverDirectly({ driver, spec, create, overlay, signal }: DeliveryRequest): Promise<Delivered> {
   await create(spec);
   await driver.push(spec.name, [...overlay.files, CONTAINER_NETWORK], signal);
   const startedAt = performance.now();

@@ -31,7 +31,12 @@ export function failureOf(result: ProgramResult): MachineError {
 }
 
 export function retryTransient<T>(attempt: () => Promise<T>, signal?: AbortSignal): Promise<T> {
-  return pRetry(attempt, { retries: 3, minTimeout: 500, signal, shouldRetry: ({ error }) => TRANSIENT.test(error.message) });
+  return pRetry(attempt, {
+    retries: 3,
+    minTimeout: 500,
+    signal,
+    shouldRetry: ({ error }) => TRANSIENT.test(error.message),
+  });
 }
 
 /** Runs a command that must succeed, unless its complaint matches `tolerated`. */
@@ -51,7 +56,9 @@ export function parseAnswer<T>(schema: z.ZodType<T>, { stdout }: ProgramResult):
   try {
     return schema.parse(JSON.parse(stdout.toString()));
   } catch (cause) {
-    throw new MachineError(`multipass gave an unexpected answer: ${printable(stdout.toString().slice(0, 200))}`, { cause });
+    throw new MachineError(`multipass gave an unexpected answer: ${printable(stdout.toString().slice(0, 200))}`, {
+      cause,
+    });
   }
 }
 

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 
-/** The login service writes why sshd refuses Multipass here. See guest/login.py. */
+/** The login service writes why sshd refuses Multipass here. See guest/delivery/login.py. */
 const LOCK_OUT_FILE = '/run/bootcheck/locked-out';
 
 // Arguments: the mark, a file that holds standard input, the lock-out file, then the program.
@@ -9,7 +9,7 @@ const SCRIPT = [
   'if [ -s "$locked" ]; then printf "%s:locked:" "$mark"; cat "$locked"; exit; fi',
   'if [ -n "$input" ]; then exec <"$input"; rm -f "$input"; fi',
   'unset SUDO_USER SUDO_UID SUDO_GID SUDO_COMMAND SUDO_HOME; cd /root; umask 022',
-  'printf "%s:start:" "$mark"; (exec "$@"); printf "\\000%s:%03d" "$mark" $?',
+  'printf "%s:start:" "$mark" >&2; printf "%s:start:" "$mark"; (exec "$@"); printf "\\000%s:%03d" "$mark" $?',
 ].join('; ');
 
 /**
@@ -49,6 +49,12 @@ export class Frame {
 
   get stdout(): Buffer {
     return Buffer.concat(this.#output);
+  }
+
+  /** The client's standard error without what the login and sudo said first. */
+  ownStderr(stderr: Buffer = Buffer.alloc(0)): Buffer {
+    const at = stderr.indexOf(this.#start);
+    return at < 0 ? stderr : stderr.subarray(at + this.#start.length);
   }
 
   /** Undefined when the connection was cut first. */

@@ -26,7 +26,11 @@ export function launch(client: Client, spec: LaunchSpec, signal?: AbortSignal): 
     const over = new AbortController();
     const until = signal ? AbortSignal.any([signal, over.signal]) : over.signal;
     // The snap cannot read /tmp or hidden folders, so the config goes through standard input.
-    const launching = client(launchArguments(spec), { input: spec.cloudConfig, timeoutMs: LAUNCH_TIMEOUT_MS, signal: until });
+    const launching = client(launchArguments(spec), {
+      input: spec.cloudConfig,
+      timeoutMs: LAUNCH_TIMEOUT_MS,
+      signal: until,
+    });
     try {
       return await Promise.race([launching.then((result) => judge(result, spec)), watchBoot(client, spec, until)]);
     } finally {
@@ -44,7 +48,9 @@ function launchArguments({ name, image, cpus, memoryBytes, diskBytes, cloudConfi
     timeout: DAEMON_TIMEOUT_SECONDS,
     'cloud-init': cloudConfig === undefined ? undefined : '-',
   };
-  const flags = Object.entries(options).flatMap(([flag, value]) => (value === undefined ? [] : [`--${flag}`, `${value}`]));
+  const flags = Object.entries(options).flatMap(([flag, value]) =>
+    value === undefined ? [] : [`--${flag}`, `${value}`],
+  );
   return ['launch', ...flags, image];
 }
 

@@ -71,7 +71,10 @@ export class Session {
     if (state === 'missing') throw new MachineError(`multipass: instance "${this.name}" does not exist`);
     if (state === 'stopped') throw new UnreachableError(`the guest is not running (${told})`, 'not-running');
     if (this.neverLetIn) {
-      throw new UnreachableError('Multipass could not log in as ubuntu on port 22 at any time of the boot', 'locked-out');
+      throw new UnreachableError(
+        'Multipass could not log in as ubuntu on port 22 at any time of the boot',
+        'locked-out',
+      );
     }
     throw new UnreachableError(`Multipass has not logged in to the guest yet (${told})`, 'not-ready');
   }
@@ -105,18 +108,25 @@ export class Session {
       }),
     );
     if (frame.lockOut) {
-      throw new UnreachableError(`Multipass cannot log in as ubuntu: ${printable(frame.lockOut.slice(0, 500))}`, 'locked-out');
+      throw new UnreachableError(
+        `Multipass cannot log in as ubuntu: ${printable(frame.lockOut.slice(0, 500))}`,
+        'locked-out',
+      );
     }
     if (frame.started) {
       this.#mayBeGoingDown = frame.exitCode === undefined || frame.exitCode > 128;
-      return { exitCode: frame.exitCode ?? CUT, stdout: frame.stdout, stderr: result?.stderr ?? Buffer.alloc(0) };
+      return { exitCode: frame.exitCode ?? CUT, stdout: frame.stdout, stderr: frame.ownStderr(result?.stderr) };
     }
     if (result && BACKEND_FAULT.test(complaintOf(result))) throw failureOf(result);
     return result ? complaintOf(result) : 'the connection hung';
   }
 
   async #upload(input: ExecOptions['input'], file: string, signal: AbortSignal): Promise<string | undefined> {
-    const result = await this.client(['transfer', '-', `${this.name}:${file}`], { input, timeoutMs: CALL_TIMEOUT_MS, signal });
+    const result = await this.client(['transfer', '-', `${this.name}:${file}`], {
+      input,
+      timeoutMs: CALL_TIMEOUT_MS,
+      signal,
+    });
     if (result.exitCode === 0) return undefined;
     if (NO_CONNECTION.test(complaintOf(result))) return complaintOf(result);
     throw failureOf(result);

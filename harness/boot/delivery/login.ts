@@ -1,0 +1,46 @@
+import { guestFile } from '../../agent/guest-files.js';
+import { GUEST_HOME, type Overlay } from '../../agent/overlay.js';
+import type { UserData } from '../../userdata/model.js';
+
+// An open session of `ubuntu` changes what these do: it blocks a change to the account, and starts the user's systemd.
+// The others can take the login away again in the middle of the boot.
+const UPSET_BY_A_SESSION = new RegExp(
+  [
+    String.raw`\b(userdel|deluser|groupmod|pkill|killall|loginctl|chage|chpasswd|podman|rootless)\b`,
+    String.raw`\busermod\b[^\n]{0,200}\s(-[a-zA-Z]*[ludms]\b|--(login|uid|home|move-home|shell))`,
+    String.raw`\b(systemctl|systemd-run)\b[^\n]{0,200}--user\b|XDG_RUNTIME_DIR|/run/user/|sudoers`,
+  ].join('|'),
+);
+
+/** Whether Multipass may log in while the boot still runs, which gives live progress. */
+export function mayLogInEarly(userData: UserData): boolean {
+  return !userData.incomplete && !userData.parts.some(({ text }) => UPSET_BY_A_SESSION.test(text.text));
+}
+
+/** The service that lets Multipass into the boot under test. See guest/delivery/login.py. */
+export function loginOverlay(userData: UserData, timeoutMs: number): Overlay {
+  const program = `${GUEST_HOME}/login.py`;
+  const unit = [
+    '[Unit]',
+    'Description=Login for Multipass, added by bootcheck',
+    'DefaultDependencies=no',
+    'After=local-fs.target',
+    'Conflicts=shutdown.target',
+    '[Service]',
+    `ExecStart=-/usr/bin/python3 -I -S ${program} ${timeoutMs / 1000} ${mayLogInEarly(userData) ? 'early' : 'late'}`,
+  ];
+  return {
+    files: [
+      { path: program, content: guestFile('delivery/login.py') },
+      { path: '/etc/systemd/system/bootcheck-login.service', content: `${unit.join('\n')}\n` },
+      {
+        path: '/etc/systemd/system/sysinit.target.d/bootcheck-login.conf',
+        content: '[Unit]\nWants=bootcheck-login.service\n',
+      },
+    ],
+    notes: [
+      'Multipass logs in as ubuntu, so its key was added; if the config gave that account no login or no sudo, ' +
+        'or made none, that was added once cloud-init had ended',
+    ],
+  };
+}

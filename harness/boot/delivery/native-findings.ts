@@ -1,0 +1,153 @@
+import type { Finding } from '../../source/finding.js';
+import type { Location } from '../../source/location.js';
+import type { CloudName } from '../../source/payload.js';
+import {
+  type ConfigPath,
+  formatPath,
+  itemsAt,
+  nodeAt,
+  type ScalarNode,
+  walkConfig,
+} from '../../userdata/config-node.js';
+import { isGzip } from '../../userdata/encodings.js';
+import type { UserData } from '../../userdata/model.js';
+import { CLOUD_CONFIG } from '../../userdata/part-types.js';
+import { readYaml } from '../../userdata/yaml.js';
+import { pythonText, resolvePlain } from '../../userdata/yaml-scalars.js';
+
+const USE_WRAPPER = 'leave out --delivery native: the default delivers the exact bytes';
+const VALUE_CHANGED = 'native-value-changed';
+/** A request to Multipass's daemon holds 4 MiB. */
+const MOST_BYTES = 3 * 1024 * 1024;
+const REBOOT = /^\s*(sudo\s+)?(\S*\/)?(reboot\b|shutdown\s+-r|systemctl\s+reboot\b)/;
+
+export function nativeFindings(userData: UserData, cloud: CloudName): Finding[] {
+  const refusal = findRefusal(userData, cloud);
+  if (!refusal) return [...headerWarnings(userData), ...quoteWarnings(userData), ...additionWarnings(userData)];
+  const [location, message] = refusal;
+  return [
+    {
+      rule: 'native-refused',
+      severity: 'error',
+      stage: 'lint',
+      fault: 'machine',
+      ...location,
+      message,
+      fix: USE_WRAPPER,
+    },
+  ];
+}
+
+/** After Multipass has changed a value, a failure may be its doing, so nothing is known about the user-data. */
+export function excuseFindings(findings: readonly Finding[]): Finding[] {
+  if (!findings.some(({ rule }) => rule === VALUE_CHANGED)) return [...findings];
+  return findings.map((finding) =>
+    finding.severity === 'error' && ['boot', 'check'].includes(finding.stage)
+      ? { ...finding, fault: 'machine' }
+      : finding,
+  );
+}
+
+function findRefusal(userData: UserData, cloud: CloudName): [Location, string] | undefined {
+  const { payload, mime, parts, scripts, config } = userData;
+  const [part] = parts;
+  const cannot = (what: string): [Location, string] => [payload.origin, `Multipass cannot carry ${what}`];
+  if (cloud !== 'nocloud') return [payload.origin, `Multipass's own delivery boots as nocloud, not as ${cloud}`];
+  if (isGzip(payload.bytes)) return cannot('gzipped user-data');
+  if (mime) return cannot('a MIME message');
+  if (payload.bytes.length > MOST_BYTES) return cannot(`more than ${MOST_BYTES >> 20} MiB`);
+  if (!part) return undefined;
+  if (part.jinja?.tags.length)
+    return [part.location, 'Multipass drops the jinja header, so the template would not be rendered'];
+  const isOtherKind = /^#(!|cloud-(boothook|config-)|include|part-handler)/.test(part.body.text.trimStart());
+  const root = part.yaml?.root ?? readYaml(part.body, part.location).root;
+  if (isOtherKind || root?.kind !== 'map') return cannot('anything but a cloud-config that is one valid YAML map');
+
+  const users = nodeAt(config.root, 'users');
+  if (users && users.kind !== 'list') {
+    return [
+      config.locate(['users']) ?? users.location,
+      'Multipass adds its own login to `users` only when that is a list',
+    ];
+  }
+  const reboot = scripts
+    .flatMap(({ entries, text }) =>
+      entries.filter(({ start, end }) => REBOOT.test(text.text.slice(start, end).replaceAll("'", ''))),
+    )
+    .at(0);
+  return reboot && [reboot.location, 'Multipass loses sight of a guest that reboots before cloud-init has ended'];
+}
+
+function warning(rule: string, location: Location | undefined, message: string, fix = USE_WRAPPER): Finding {
+  return { rule, severity: 'warning', stage: 'lint', ...location, message, fix };
+}
+
+function headerWarnings({ parts: [part] }: UserData): Finding[] {
+  if (!part || part.type === CLOUD_CONFIG) return [];
+  const message = 'Multipass adds the missing #cloud-config line, so this runs here although a cloud would ignore it';
+  return [warning('native-header-added', part.location, message, 'make #cloud-config the first line')];
+}
+
+interface Retyped {
+  path: ConfigPath;
+  written: ScalarNode;
+  /** As the guest will read it. */
+  read: ScalarNode;
+}
+
+/** Strings that are of another type once Multipass has dropped their quotes. It keeps those around a colon or a null. */
+export function retypedScalars({ config, payload }: UserData): Retyped[] {
+  return [...walkConfig(config.root)].flatMap(([node, path]) => {
+    if (node.kind !== 'scalar' || node.style === 'plain' || typeof node.value !== 'string' || node.value.includes(':'))
+      return [];
+    const value = resolvePlain(node.value);
+    if (value === undefined || value === null || typeof value === 'string') return [];
+    return isTagged(node, payload.text.text)
+      ? []
+      : [{ path, written: node, read: { ...node, text: node.text, value } }];
+  });
+}
+
+/** The model keeps no tags. A value counts as tagged when the text never has it in quotes without one. */
+function isTagged({ value, style }: ScalarNode, source: string): boolean {
+  const quoted = `["']${String(value).replace(/[.+]/g, '\\$&')}["']`;
+  return style === 'quoted' && source.includes('!!str') && !new RegExp(`(?<!!!str\\s{1,20})${quoted}`).test(source);
+}
+
+function quoteWarnings(userData: UserData): Finding[] {
+  return retypedScalars(userData).map(({ path, written, read }) => {
+    const text = String(written.value);
+    const isMode = path.at(-1) === 'permissions' && typeof read.value === 'number';
+    const becomes = isMode ? `the mode ${Number(read.value).toString(8).padStart(4, '0')}` : pythonText(read);
+    const isSame = isMode ? read.value === Number.parseInt(text, 8) : becomes === text;
+    const effect = isSame
+      ? 'is no longer a string, which cloud-init may warn about'
+      : `reaches the guest as ${becomes}`;
+    const message = `Multipass drops the quotes of ${formatPath(path)}, so "${text}" ${effect}`;
+    return warning(
+      isSame ? 'native-quotes-dropped' : VALUE_CHANGED,
+      written.location,
+      message,
+      `write !!str ${text}, or ${USE_WRAPPER}`,
+    );
+  });
+}
+
+function additionWarnings({ config }: UserData): Finding[] {
+  const isList = (key: string): boolean => nodeAt(config.root, key)?.kind === 'list';
+  const hasDefault = itemsAt(config.root, 'users').some((user) => user.kind === 'scalar' && user.value === 'default');
+  const additions = {
+    users:
+      isList('users') &&
+      !hasDefault &&
+      'adds `default` to users, so ubuntu exists here although a cloud would not make it',
+    ssh_authorized_keys: isList('ssh_authorized_keys') && 'adds its own key to ssh_authorized_keys',
+    packages: isList('packages') && 'adds pollinate to packages',
+  };
+  const findings = Object.entries(additions).flatMap(([key, what]) =>
+    what ? [warning('native-list-extended', config.locate([key]), `Multipass ${what}`)] : [],
+  );
+  if (!nodeAt(config.root, 'power_state')) return findings;
+  const message = 'Multipass can miss the end of cloud-init just before this, and then loses sight of the guest';
+  return [...findings, warning('native-power-state', config.locate(['power_state']), message)];
+}

@@ -1,0 +1,73 @@
+import { guestFile } from '../../agent/guest-files.js';
+import { cloudInitSetting, mergeOverlays, type Overlay } from '../../agent/overlay.js';
+import type { Driver } from '../../drivers/driver.js';
+import type { DriverName } from '../../source/result.js';
+import type { Delivered, DeliveryRequest } from '../deliver.js';
+import { guestHandle } from '../guest.js';
+import { loginOverlay } from './login.js';
+import { bundleOf, unpack } from './unpack.js';
+
+const CARRIED_FILE = '/run/bootcheck/overlay';
+/** cloud-init parses its config many times, at a megabyte a second, so a larger overlay follows over the login. */
+const MOST_CARRIED_BYTES = 256 * 1024;
+/** The guest's clock for the time-out starts when its systemd does, and the login then takes a moment. */
+const LOGIN_GRACE_MS = { least: 20_000, most: 180_000 };
+
+const SECOND_BOOT: Overlay = {
+  // What the wrapper's boot wrote stays. A datasource's own would be for the cloud's interfaces.
+  files: [cloudInitSetting('network', 'network: {config: disabled}\n')],
+  notes: [
+    "this was the guest's second boot: a wrapper ran first, which made no user and ran no other module of cloud-init",
+    "the machine id, the network's configuration and what systemd does on a first boot date from the wrapper's boot",
+  ],
+};
+
+/** A cloud-config that runs nothing but its own `bootcmd`, whatever the backend's vendor data asks for. */
+export function wrapperConfig(driver: DriverName, bundle = ''): string {
+  const bootcmd = [
+    `install -d -m 755 /run/bootcheck && install -m 600 /dev/stdin ${CARRIED_FILE} <<'END.'\n${bundle}\nEND.`,
+  ];
+  if (driver === 'multipass') {
+    // Without a login Multipass would wait in vain, but it notices a guest that is off.
+    bootcmd.push(`python3 -I - <<'END.' || poweroff -f\n${guestFile('delivery/wrapper_login.py')}\nEND.`);
+  }
+  // final_message writes the file that `multipass launch` waits for.
+  const modules = { cloud_init_modules: ['bootcmd'], cloud_config_modules: [], cloud_final_modules: ['final_message'] };
+  return `#cloud-config\n${JSON.stringify({ ...modules, bootcmd }, null, 2)}\n`;
+}
+
+export async function deliverByWrapper(request: DeliveryRequest): Promise<Delivered> {
+  const { driver, spec, userData, timeoutMs, signal } = request;
+  const isMultipass = driver.backend.driver === 'multipass';
+  const login = isMultipass ? [loginOverlay(userData, timeoutMs)] : [];
+  const overlay = mergeOverlays([request.overlay, SECOND_BOOT, ...login]);
+  const bundle = bundleOf(overlay.files);
+  const isCarried = bundle.length <= MOST_CARRIED_BYTES;
+
+  const createdAt = performance.now();
+  await request.create({ ...spec, cloudConfig: wrapperConfig(driver.backend.driver, isCarried ? bundle : '') });
+  if (!isMultipass) await driver.start(spec.name, signal);
+  await unpack(guestHandle(driver, spec), isCarried ? { carried: CARRIED_FILE } : { bundle }, signal);
+  // A stop, unlike a reboot, is over when the call returns, so nothing can answer from the wrapper's boot any more.
+  await driver.stop(spec.name, signal);
+
+  const startedAt = performance.now();
+  if (isMultipass) await startUntilLogin(driver, spec.name, timeoutMs + loginGrace(startedAt - createdAt), signal);
+  else await driver.start(spec.name, signal);
+  return { delivery: 'wrapper', startedAt, notes: overlay.notes, findings: [], noise: [] };
+}
+
+/** A host on which a plain boot is slow gets longer. */
+export function loginGrace(plainBootMs: number): number {
+  return Math.min(LOGIN_GRACE_MS.least + plainBootMs, LOGIN_GRACE_MS.most);
+}
+
+/** Multipass's `start` lasts until it has logged in. If it never does, the next `exec` reports the lock-out. */
+async function startUntilLogin(driver: Driver, name: string, waitMs: number, signal: AbortSignal): Promise<void> {
+  const overdue = AbortSignal.timeout(Math.ceil(waitMs));
+  try {
+    await driver.start(name, AbortSignal.any([signal, overdue]));
+  } catch (error) {
+    if (signal.aborted || !overdue.aborted) throw error;
+  }
+}
