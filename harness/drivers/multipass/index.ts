@@ -40,20 +40,20 @@ export function multipassDriver(backend: Backend): Driver {
     backend,
     resolveImage,
 
-    async create(spec, signal) {
+    async create(spec, signal): Promise<void> {
       const daemon = backend.env.MULTIPASS_SERVER_ADDRESS ?? '';
       session(spec.name).neverLetIn = !(await oneAtATime(daemon, () => launch(client, spec, signal), signal));
     },
 
     // This lasts until Multipass has logged in. A caller that gives up on that has found a lock-out.
-    async start(name, signal) {
+    async start(name, signal): Promise<void> {
       session(name).neverLetIn = true;
       const args = ['start', '--timeout', `${DAEMON_TIMEOUT_SECONDS}`, name];
       await call(client, args, { signal, tolerated: POWERED_OFF, timeoutMs: DAEMON_TIMEOUT_SECONDS * 1000 });
       session(name).neverLetIn = false;
     },
 
-    async stop(name, signal) {
+    async stop(name, signal): Promise<void> {
       // A guest that Multipass has not logged in to can only be turned off.
       const isChanging = guestState(await instanceState(client, name, signal)) === 'changing';
       await call(client, ['stop', ...(isChanging ? ['--force'] : []), name], { signal, timeoutMs: STOP_TIMEOUT_MS });
@@ -63,7 +63,7 @@ export function multipassDriver(backend: Backend): Driver {
 
     exec: (name, argv, options) => session(name).run(argv, options),
 
-    async push(name, files, signal) {
+    async push(name, files, signal): Promise<void> {
       for (const { path, content, mode = 0o644 } of files) {
         const argv = ['sh', '-c', WRITE_FILE, 'sh', path, mode.toString(8)];
         const result = await session(name).run(argv, { input: content, timeoutMs: CALL_TIMEOUT_MS, signal });
@@ -71,7 +71,7 @@ export function multipassDriver(backend: Backend): Driver {
       }
     },
 
-    async pull(name, path, mostBytes, signal) {
+    async pull(name, path, mostBytes, signal): Promise<Buffer | undefined> {
       const argv = ['sh', '-c', READ_FILE, 'sh', path, `${mostBytes}`];
       const result = await session(name).run(argv, { timeoutMs: CALL_TIMEOUT_MS, signal, despiteLockOut: true });
       if (result.exitCode === NO_FILE) return undefined;
@@ -84,7 +84,7 @@ export function multipassDriver(backend: Backend): Driver {
       env: backend.env,
     }),
 
-    async address(name, signal) {
+    async address(name, signal): Promise<string | undefined> {
       // `info` has the daemon log in, which a locked guest can stall.
       await session(name).run(['true'], { timeoutMs: CALL_TIMEOUT_MS, signal, despiteLockOut: true });
       const { info } = parseAnswer(infoSchema, await call(client, ['info', name, '--format', 'json'], { signal }));
@@ -97,7 +97,7 @@ export function multipassDriver(backend: Backend): Driver {
       (await listInstances(client, signal)).map(({ name, state }) => ({ name, state: guestState(state) })),
 
     // Never a bare `multipass purge`, which destroys every deleted instance, whoever made it.
-    async destroy(name, signal) {
+    async destroy(name, signal): Promise<boolean> {
       const { exitCode } = await call(client, ['delete', '--purge', name], { signal, tolerated: /" does not exist/ });
       sessions.delete(name);
       return exitCode === 0;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { ProgramMissingError } from '../../host/program.js';
+import { ProgramMissingError, type ProgramResult } from '../../host/program.js';
 import type { Environment } from '../../host/settings.js';
 import { MachineError } from '../../source/errors.js';
 import type { BackendProbe } from '../driver.js';
@@ -30,7 +30,8 @@ const versionSchema = z.object({ multipass: z.string() });
 
 export async function probeMultipass(signal?: AbortSignal, from: Environment = process.env): Promise<BackendProbe> {
   const env = Object.fromEntries(CLIENT_VARIABLES.flatMap((name) => (from[name] ? [[name, from[name]]] : [])));
-  const ask = (...args: string[]) => clientFor(env)(args, { timeoutMs: PROBE_TIMEOUT_MS, signal });
+  const ask = (...args: string[]): Promise<ProgramResult> =>
+    clientFor(env)(args, { timeoutMs: PROBE_TIMEOUT_MS, signal });
   const fixes = FIXES[process.platform === 'darwin' ? 'darwin' : 'linux'];
   const driver = 'multipass';
   try {
