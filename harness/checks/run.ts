@@ -40,7 +40,7 @@ export async function runChecks(
   context: CheckContext,
 ): Promise<{ results: CheckResult[]; findings: Finding[] }> {
   const variables = { hostname: context.hostname, ...context.variables };
-  const tasks = checks.map((located) => taskOf(located, variables));
+  const tasks = withoutRepeats(checks.map((located) => taskOf(located, variables)));
   const verdicts: Verdict[] = [];
   while (verdicts.length < tasks.length) {
     const patient = tasks.findIndex((task, index) => index >= verdicts.length && task.check.within !== undefined);
@@ -64,6 +64,14 @@ function taskOf(located: LocatedCheck, variables: Record<string, string>): Task 
   const [subject = '', ...more] = (kind.label?.(check) ?? String(check[key as keyof Check])).trim().split('\n');
   const name = check.name ?? `${key} ${shorten(subject, LONGEST_SUBJECT)}${more.length > 0 ? ' …' : ''}`;
   return { ...located, check, kind, name, problem: problems[0]?.message };
+}
+
+/** A derived check gives way to the same check in the scenario, which is what `init` writes. */
+function withoutRepeats(tasks: Task[]): Task[] {
+  const written = new Set(
+    tasks.filter((task) => !task.derived).map((task) => JSON.stringify(Object.entries(task.check).sort())),
+  );
+  return tasks.filter((task) => !task.derived || !written.has(JSON.stringify(Object.entries(task.check).sort())));
 }
 
 async function attempt(tasks: readonly Task[], { ask, signal }: CheckContext): Promise<Verdict[]> {
@@ -123,7 +131,7 @@ async function persist(task: Task, first: Verdict, context: CheckContext): Promi
 }
 
 function report(
-  { name, check, location, derived }: Task,
+  { name, check, location, derived, doubt }: Task,
   verdict: Verdict,
 ): { result: CheckResult; finding?: Finding } {
   const result = { name, ...location, ...(derived && { derived }) };
@@ -139,6 +147,7 @@ function report(
   if (failures.length === 0) return { result: { ...result, outcome: 'passed' } };
   const waited = check.within === undefined ? '' : ` (tried for ${formatDuration(parseDuration(check.within) ?? 0)})`;
   const message = `${failures.map((failure) => failure.message).join('; ')}${waited}`;
+  if (doubt) return { result: { ...result, outcome: 'skipped', message: `${message}: ${doubt.reason}` } };
   const evidence = [...new Set(failures.flatMap((failure) => failure.evidence || []))].join('\n');
   const fix = failures.find((failure) => failure.fix)?.fix ?? (derived ? DERIVED_FIX : undefined);
   return {

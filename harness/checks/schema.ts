@@ -3,6 +3,7 @@ import type { Location } from '../source/location.js';
 import type { Kind } from './kind.js';
 import { KINDS } from './kinds.js';
 import { explained, isMapping, type Problem, problemsWithKeys, suggest } from './precise.js';
+import type { Doubt } from './undoing.js';
 
 type KindName = keyof typeof KINDS;
 type KindSchema = (typeof KINDS)[KindName]['schema'];
@@ -17,6 +18,8 @@ export interface LocatedCheck {
   location?: Location;
   /** It was derived from the config, not written in the scenario. */
   derived?: boolean;
+  /** The config may undo this on purpose, so what would be a failure is `skipped`. */
+  doubt?: Doubt;
 }
 
 const KIND_NAMES = Object.keys(KINDS) as KindName[];

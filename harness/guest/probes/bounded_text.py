@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from typing import Any
 
 LONGEST = 4 << 20
@@ -17,5 +18,6 @@ def bounded(data: bytes) -> dict[str, Any]:
     """Pass at least one byte more than `allowance()` if there is one: that is how a cut is noticed."""
     global spare
     kept = data[: allowance()]
-    spare -= len(kept)
-    return {"text": kept.decode(errors="replace"), "cut": len(kept) < len(data)}
+    text = kept.decode(errors="replace")
+    spare -= len(json.dumps(text))  # Binary data grows sixfold on its way.
+    return {"text": text, "cut": len(kept) < len(data)}
