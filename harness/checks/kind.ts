@@ -23,7 +23,7 @@ export const flag = z.boolean({ error: 'expected true or false' });
 /** What a check is about. A `${variable}` may hide its form, so that is looked at again once it is filled in. */
 export function subject(form: RegExp, expected: string): z.ZodString {
   const error = `expected ${expected}`;
-  return z.string({ error }).refine((text) => text.includes('${') || form.test(text), error);
+  return z.string({ error }).refine((text) => text.includes('${') || form.test(text), { error, abort: true });
 }
 
 const commonKeys = {

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { differences, excerpt, nearestLine, show } from './evidence.js';
-import { CannotTell, type Failure, wholeText } from './kind.js';
+import { type Failure, wholeText } from './kind.js';
 import type { Matcher, Operators, Scalar, Value } from './matcher.js';
-import { compilePath, compileRegex } from './patterns.js';
+import { search, select } from './patterns.js';
 import { isMapping } from './precise.js';
 import type { GuestText } from './probes.js';
 
@@ -20,9 +20,6 @@ interface Mismatch extends Failure {
   unfit?: boolean;
 }
 
-// RE2's time grows with the size of the pattern times that of the text. This much takes some seconds at worst.
-const MOST_REGEX_STEPS = 3e8;
-
 const BOUNDS = {
   gt: { words: 'more than', holds: (order: number) => order > 0 },
   gte: { words: 'at least', holds: (order: number) => order >= 0 },
@@ -38,13 +35,6 @@ export function compare(what: string, value: Value, matcher?: Matcher | Scalar[]
 
 export function compareText(what: string, text: GuestText, matcher?: Matcher): Failure[] {
   return matcher === undefined ? [] : compare(what, wholeText(what, text), matcher);
-}
-
-/** What a JSONPath selects: one value or none if it can only name one, else a list. */
-export function select(document: Value, path: string): Value | undefined {
-  const query = compilePath(path);
-  const values = query.query(document).values() as Value[];
-  return query.singularQuery() || values.length === 0 ? values[0] : values;
 }
 
 function match(subject: Subject, matcher: Matcher): Mismatch[] {
@@ -86,16 +76,8 @@ function holds(value: Value, { equals, contains, starts_with, ends_with, matches
   return (Array.isArray(value) ? value : [value]).map(textOf).some((text) => {
     if (starts_with !== undefined) return text.startsWith(starts_with);
     if (ends_with !== undefined) return chomp(text).endsWith(chomp(ends_with));
-    return search(matches ?? '', text) >= 0;
+    return search(matches ?? '', chomp(text)) >= 0;
   });
-}
-
-function search(pattern: string, text: string): number {
-  const regex = compileRegex(pattern);
-  if (regex.programSize() * text.length > MOST_REGEX_STEPS)
-    throw new CannotTell(`/${pattern}/ is too large a pattern for ${text.length} characters of text`);
-  const found = regex.matcher(chomp(text));
-  return found.find() ? found.start() : -1;
 }
 
 function matchJson({ what, value, order }: Subject, paths: Record<string, Matcher>): Mismatch[] {

@@ -1,9 +1,12 @@
-import { JSONPathEnvironment, type JSONPathQuery } from 'json-p3';
+import { createContext, Script } from 'node:vm';
+import { JSONPathEnvironment, type JSONPathQuery, type JSONValue } from 'json-p3';
 import { RE2JS } from 're2js';
+import { CannotTell } from './kind.js';
 
 const LONGEST_PATTERN = 1000;
+const LONGEST_SEARCH_MS = 5000;
 
-/** RE2 never backtracks, so no pattern can hang the harness. As in grep, `^` and `$` match at each line. */
+/** RE2 never backtracks. As in grep, `^` and `$` match at each line. */
 export function compileRegex(pattern: string): RE2JS {
   if (pattern.length > LONGEST_PATTERN) throw new Error(`longer than ${LONGEST_PATTERN} characters`);
   return RE2JS.compile(pattern, RE2JS.MULTILINE);
@@ -13,12 +16,37 @@ export function quoteRegex(text: string): string {
   return RE2JS.quote(text);
 }
 
-const environment = new JSONPathEnvironment({ strict: false });
-// These two run JavaScript's backtracking engine.
-environment.functionRegister.delete('match');
-environment.functionRegister.delete('search');
+/** Where `pattern` first matches, or -1. */
+export function search(pattern: string, text: string): number {
+  return inTime(`/${pattern}/`, () => {
+    const found = compileRegex(pattern).matcher(text);
+    return found.find() ? found.start() : -1;
+  });
+}
 
-/** A JSONPath, whose leading `$.` may be left out. */
+/** A JSONPath, or its short form: `items.0.id` for `$.items[0].id`. */
 export function compilePath(path: string): JSONPathQuery {
-  return environment.compile(path.startsWith('$') ? path : `$${/^[.[]/.test(path) ? '' : '.'}${path}`);
+  const full = path.startsWith('$') ? path : `$${/^[.[]/.test(path) ? '' : '.'}${path}`;
+  return new JSONPathEnvironment().compile(/^[\w.-]+$/.test(path) ? full.replace(/\.(\d+)(?=\.|$)/g, '[$1]') : full);
+}
+
+/** What a path selects: a value if it can name only one, else a list. */
+export function select<T extends JSONValue>(document: T, path: string): T | T[] | undefined {
+  const query = compilePath(path);
+  const values = inTime(path, () => query.query(document).values()) as T[];
+  return query.singularQuery() || values.length === 0 ? values[0] : values;
+}
+
+let context: { work?: () => unknown } | undefined;
+
+/** A script's time-out is the one way to interrupt code that never yields. */
+function inTime<T>(what: string, work: () => T): T {
+  context ??= createContext();
+  context.work = work;
+  try {
+    return new Script('work()').runInContext(context, { timeout: LONGEST_SEARCH_MS });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
+    throw new CannotTell(`matching ${what} took more than ${LONGEST_SEARCH_MS / 1000}s`);
+  }
 }

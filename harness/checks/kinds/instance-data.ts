@@ -1,7 +1,8 @@
 import { shorten } from '../evidence.js';
 import { CannotTell, defineKind, flag, wholeText } from '../kind.js';
-import { compare, select } from '../match.js';
+import { compare } from '../match.js';
 import { jsonPath, type Value, valueMatcher } from '../matcher.js';
+import { select } from '../patterns.js';
 import { isMapping } from '../precise.js';
 import { inspectFile } from '../probes.js';
 

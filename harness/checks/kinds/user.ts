@@ -4,6 +4,9 @@ import { compare, compareText } from '../match.js';
 import { listMatcher, numberMatcher, textMatcher } from '../matcher.js';
 import { inspectFile, lookUp } from '../probes.js';
 
+// The account that the harness adds for Multipass to log in with does not exist in the cloud.
+const LOGIN_HOME = '/var/lib/bootcheck-login';
+
 const account = z
   .object({
     uid: z.number(),
@@ -32,7 +35,8 @@ export const user = defineKind({
     lookUp('user', user, account),
     inspectFile(`~${user}/.ssh/authorized_keys`, { read: authorized_keys !== undefined }),
   ],
-  judge(check, [found, keys]) {
+  judge(check, [entry, keys]) {
+    const found = entry?.home === LOGIN_HOME ? null : entry;
     if (check.exists === false) return found ? [{ message: `expected no such user, found uid ${found.uid}` }] : [];
     if (!found) return [{ message: 'there is no such user' }];
     return [

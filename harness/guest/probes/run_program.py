@@ -47,21 +47,22 @@ def run(argv: list[str], account: pwd.struct_passwd, seconds: float, env: dict[s
         preexec_fn=become_user if account.pw_name != "root" else None,
         start_new_session=True,
     )
-    deadline = time.monotonic() + seconds
-    stdout, stderr = drain(child, deadline)
-    try:
-        code = child.wait(max(0, deadline - time.monotonic()))
-        status = code if code >= 0 else 128 - code
-    except subprocess.TimeoutExpired:
-        os.killpg(child.pid, signal.SIGKILL)
-        status = None
+    assert child.stdout and child.stderr
+    with child.stdout, child.stderr:
+        deadline = time.monotonic() + seconds
+        stdout, stderr = drain(child, [child.stdout.fileno(), child.stderr.fileno()], deadline)
+        try:
+            code = child.wait(max(0, deadline - time.monotonic()))
+            status = code if code >= 0 else 128 - code
+        except subprocess.TimeoutExpired:
+            os.killpg(child.pid, signal.SIGKILL)
+            status = None
     return {"exit": status, "stdout": bounded(stdout), "stderr": bounded(stderr)}
 
 
-def drain(child: subprocess.Popen[bytes], deadline: float) -> tuple[bytes, bytes]:
-    assert child.stdout and child.stderr
-    outputs = {child.stdout.fileno(): bytearray(), child.stderr.fileno(): bytearray()}
-    with child.stdout, child.stderr, selectors.DefaultSelector() as selector:
+def drain(child: subprocess.Popen[bytes], descriptors: list[int], deadline: float) -> list[bytes]:
+    outputs = {descriptor: bytearray() for descriptor in descriptors}
+    with selectors.DefaultSelector() as selector:
         for descriptor in outputs:
             selector.register(descriptor, selectors.EVENT_READ)
         while selector.get_map() and time.monotonic() < deadline:
@@ -74,5 +75,4 @@ def drain(child: subprocess.Popen[bytes], deadline: float) -> tuple[bytes, bytes
                     selector.unregister(key.fd)
                 elif len(outputs[key.fd]) <= allowance():
                     outputs[key.fd] += chunk
-    stdout, stderr = outputs.values()
-    return bytes(stdout), bytes(stderr)
+    return [bytes(output) for output in outputs.values()]
