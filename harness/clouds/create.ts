@@ -1,10 +1,12 @@
 import type { Environment } from '../host/settings.js';
-import { UsageError } from '../source/errors.js';
 import type { Location } from '../source/location.js';
 import type { CloudName, Payload } from '../source/payload.js';
+import { azure } from './azure.js';
 import type { Cloud } from './cloud.js';
+import { ec2 } from './ec2.js';
 import { nocloud } from './nocloud.js';
 import type { CloudSpec } from './schema.js';
+import { readSecrets } from './secrets.js';
 
 export interface CloudRequest {
   /** From `--cloud`, which beats the scenario, which beats the Terraform resource. */
@@ -16,8 +18,15 @@ export interface CloudRequest {
   locate: (path: readonly PropertyKey[]) => Location | undefined;
 }
 
-export function createCloud({ name, spec, payload }: CloudRequest): Cloud {
-  const chosen = name ?? spec ?? payload.resource?.cloud ?? 'nocloud';
-  if (chosen !== 'nocloud') throw new UsageError(`there is no stand-in for ${chosen}`);
+export function createCloud({ name, spec, payload, env, locate }: CloudRequest): Cloud {
+  const chosen = name ?? (typeof spec === 'object' ? spec.name : spec) ?? payload.resource?.cloud ?? 'nocloud';
+  // One cloud's regions and sizes mean nothing to another.
+  const settings = typeof spec === 'object' ? spec : undefined;
+  const resource = payload.resource?.cloud === chosen ? payload.resource : undefined;
+  if (chosen === 'azure') {
+    const azureSpec = settings?.name === chosen ? settings : { name: chosen };
+    return azure(payload, azureSpec, resource, readSecrets(azureSpec.secrets ?? {}, env, locate));
+  }
+  if (chosen === 'ec2') return ec2(payload, settings?.name === chosen ? settings : { name: chosen }, resource);
   return nocloud(payload);
 }

@@ -1,6 +1,113 @@
 import { z } from 'zod';
+import { SHORTEST_SECRET } from './secrets.js';
+
+const CLOUD_NAMES = ['nocloud', 'azure', 'ec2'] as const;
+
+/** Lets `pick` choose the one form that a value is judged by, since a union's own error names no key. */
+function oneOf<const Forms extends readonly z.ZodType[]>(
+  forms: Forms,
+  pick: (value: unknown) => z.ZodType,
+): z.ZodType<z.output<Forms[number]>> {
+  return z.preprocess((value, context) => {
+    for (const issue of pick(value).safeParse(value).error?.issues ?? []) context.addIssue({ ...issue });
+    return value;
+  }, z.union(forms)) as z.ZodType<z.output<Forms[number]>>;
+}
+
+function isMap(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+function named(pattern: RegExp, example: string): z.ZodString {
+  return z.string({ error: `expected ${example}` }).regex(pattern, `expected ${example}`);
+}
+
+const scalar = z.union([z.string(), z.number(), z.boolean()], { error: 'expected text' }).transform(String);
+const tags = z.record(z.string(), scalar).optional();
+const hostname = named(/^[a-z\d][a-z\d.-]{0,62}$/i, 'a host name such as web-1').optional();
+const sshKeys = z.array(z.string().min(1)).optional().describe("The default user's public keys, in OpenSSH form.");
+const secretName = named(/^[a-z\d-]{1,127}$/i, "a secret's name: letters, digits and hyphens");
+
+const plainSecret = z
+  .string({ error: 'expected text in quotes, or {env: NAME}' })
+  .refine((value) => value.trim().length >= SHORTEST_SECRET, {
+    error: `a value of fewer than ${SHORTEST_SECRET} characters cannot be masked`,
+  });
+const environmentSecret = z.strictObject({
+  env: named(/^[a-z_]\w*$/i, 'the name of an environment variable, without $').describe('The variable to read.'),
+});
+const secretValue = oneOf([plainSecret, environmentSecret], (value) =>
+  isMap(value) ? environmentSecret : plainSecret,
+);
+
+const REQUESTS_HINT = 'expected a number of requests, or "always"';
+const requests = z.union([z.int({ error: REQUESTS_HINT }).min(0, REQUESTS_HINT), z.literal('always')], {
+  error: REQUESTS_HINT,
+});
+
+const faults = z.strictObject({
+  forbidden: requests.optional().describe('Key Vault answers this many requests with 403, as while a role propagates.'),
+  throttled: requests.optional().describe('The token endpoint and Key Vault each answer this many requests with 429.'),
+  missing: z.array(secretName).optional().describe('Secrets for which Key Vault answers 404.'),
+});
+
+const azure = z.strictObject({
+  name: z.literal('azure'),
+  region: named(/^[a-z][a-z\d ]*$/i, 'a region such as westeurope')
+    .optional()
+    .describe('Default: eastus.'),
+  zone: scalar.pipe(named(/^\d?$/, 'a zone such as 1')).optional().describe('The availability zone. Default: none.'),
+  size: z.string().min(1).optional().describe('Default: Standard_D2s_v5.'),
+  tags: tags.describe("The machine's tags."),
+  resource_group: z.string().min(1).optional().describe('Default: bootcheck.'),
+  scale_set: z.string().min(1).optional().describe('The name of the scale set that the machine is in.'),
+  hostname: hostname.describe('The computer name.'),
+  admin_user: named(/^[a-z_][\w.-]{0,31}$/i, 'a user name such as azureuser')
+    .optional()
+    .describe('Default: azureuser.'),
+  ssh_keys: sshKeys,
+  imds_user_data: z
+    .string()
+    .optional()
+    .describe("The text that the metadata service serves as the machine's userData."),
+  identity: z.boolean().optional().describe('Whether the machine has a managed identity. Default: true.'),
+  vault: named(/^[a-z][a-z\d-]{2,23}$/i, "a vault's name such as kv-web, without .vault.azure.net")
+    .optional()
+    .describe('The only vault that exists. Default: every name is the same vault.'),
+  secrets: z
+    .record(secretName, secretValue, {
+      error: (issue) => (issue.code === 'invalid_key' ? issue.issues[0]?.message : undefined),
+    })
+    .optional()
+    .describe("Key Vault's secrets by name: each a value, or {env: NAME}."),
+  faults: faults.optional().describe('Ways in which Key Vault and the token endpoint fail.'),
+});
+
+const ec2 = z.strictObject({
+  name: z.literal('ec2'),
+  region: named(/^[a-z]+(-[a-z]+)+-\d+$/, 'a region such as eu-west-1')
+    .optional()
+    .describe('Default: us-east-1.'),
+  zone: named(/^[a-z]+(-[a-z]+)+-\d+[a-z-][a-z\d-]*$/, 'a zone such as eu-west-1a')
+    .optional()
+    .describe("Default: the region's zone a."),
+  instance_type: z.string().min(1).optional().describe('Default: t3.micro.'),
+  tags: tags.describe("The instance's tags, served under meta-data/tags/instance."),
+  hostname: hostname.describe('Default: made from the address, as ip-10-0-0-4.ec2.internal is.'),
+  ssh_keys: sshKeys,
+  imds: z.enum(['v1-and-v2', 'v2-only']).optional().describe('With v2-only, a request without a token gets 401.'),
+});
+
+const cloudName = z.enum(CLOUD_NAMES, { error: `expected one of ${CLOUD_NAMES.join(', ')}` });
+const byName = { nocloud: z.strictObject({ name: z.literal('nocloud') }), azure, ec2 };
 
 /** The `cloud` key of a scenario file. */
-export const cloudSchema = z.enum(['nocloud', 'azure', 'ec2']).describe('The cloud to boot as.');
+export const cloudSchema = oneOf([cloudName, byName.nocloud, azure, ec2], (value) => {
+  if (!isMap(value)) return cloudName;
+  const name = cloudName.safeParse(value.name).data;
+  return name ? byName[name] : z.object({ name: cloudName });
+}).describe('The cloud to boot as: its name, or its name with settings.');
 
 export type CloudSpec = z.output<typeof cloudSchema>;
+export type AzureSpec = z.output<typeof azure>;
+export type Ec2Spec = z.output<typeof ec2>;

@@ -1,0 +1,78 @@
+import type { Payload, TerraformResource } from '../source/payload.js';
+import { DEFAULT_ADMIN_USER, describeMachine, provisioningXml } from './azure-machine.js';
+import type { Cloud } from './cloud.js';
+import type { AzureSpec } from './schema.js';
+import type { VaultSecrets } from './secrets.js';
+import { ADDRESSES, METADATA_HOSTS, standInFiles, uuidOf } from './stand-in.js';
+
+const VAULT_DOMAIN = 'vault.azure.net';
+
+// The empty DNS= drops other global servers, any of which would be asked for the real vault.
+const VAULT_NAMES = `[Resolve]\nDNS=\nDNS=${ADDRESSES.wireserver}\nDomains=~${VAULT_DOMAIN}\n`;
+
+const NOISE = [
+  // Only Azure's own DHCP server sends a route to the metadata service.
+  /^Azure datasource failure occurred: .*reason=failure to find primary DHCP interface/,
+  // A container may not read the kernel's log.
+  /^Exception when dumping dmesg log/,
+];
+
+const NOTES = [
+  `a stand-in inside the guest played Azure's metadata service, wireserver, DNS and Key Vault, behind the interface veth-bootcheck, with a CA trusted for ${VAULT_DOMAIN}`,
+  "the stand-in does not model Azure's disks, VM extensions, role assignments or networking",
+];
+
+export function azure(
+  payload: Payload,
+  spec: AzureSpec,
+  resource: TerraformResource | undefined,
+  secrets: VaultSecrets,
+): Cloud {
+  return {
+    name: 'azure',
+    datasources: ['azure'],
+    adminUser: spec.admin_user ?? resource?.adminUser ?? DEFAULT_ADMIN_USER,
+    secrets: Object.values(secrets.values),
+    noise: NOISE,
+    localHosts: [...METADATA_HOSTS, `.${VAULT_DOMAIN}`],
+    async overlay({ name }) {
+      if (secrets.problem) throw secrets.problem;
+      const compute = describeMachine(name, spec, resource);
+      const { forbidden = 0, throttled = 0, missing = [] } = spec.faults ?? {};
+      const isMissing = (secret: string): boolean =>
+        missing.some((gone) => gone.toLowerCase() === secret.toLowerCase());
+      const settings = {
+        cloud: 'azure',
+        server: 'IMDS/150.870.65.1',
+        addresses: ADDRESSES,
+        compute,
+        identity: spec.identity ?? resource?.identity ?? true,
+        tenantId: uuidOf('tenant'),
+        clientId: uuidOf('identity'),
+        vault: spec.vault,
+        vaultHosts: spec.vault ? [`${spec.vault}.${VAULT_DOMAIN}`] : vaultHostsIn(payload.text.text),
+        secrets: Object.fromEntries(Object.entries(secrets.values).filter(([secret]) => !isMissing(secret))),
+        faults: { forbidden, throttled },
+      };
+      const dmi = {
+        'system-uuid': compute.vmId,
+        'chassis-asset-tag': '7783-7084-3265-9085-8269-3286-77',
+        'system-manufacturer': 'Microsoft Corporation',
+        'system-product-name': 'Virtual Machine',
+      };
+      const seed = await provisioningXml(compute, payload.bytes);
+      return {
+        files: [
+          ...standInFiles({ datasource: 'Azure', dmi, settings }),
+          { path: '/var/lib/cloud/seed/azure/ovf-env.xml', content: seed, mode: 0o600 },
+          { path: '/etc/systemd/resolved.conf.d/zz-bootcheck-vault.conf', content: VAULT_NAMES },
+        ],
+        notes: NOTES,
+      };
+    },
+  };
+}
+
+function vaultHostsIn(text: string): string[] {
+  return [...new Set(text.toLowerCase().match(/(?<=\/\/)[a-z\d-]{3,24}\.vault\.azure\.net/g))];
+}

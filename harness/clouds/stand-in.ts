@@ -1,0 +1,46 @@
+import { createHash } from 'node:crypto';
+import { readdirSync } from 'node:fs';
+import { guestFile } from '../agent/guest-files.js';
+import { cloudInitSetting, GUEST_HOME, hookFiles, type OverlayFile } from '../agent/overlay.js';
+import { packageFile } from '../host/package-files.js';
+
+/** guest/units/bootcheck-cloud-guard.service bars each of these. The vault's is reserved for documentation. */
+export const ADDRESSES = { imds: '169.254.169.254', wireserver: '168.63.129.16', vault: '198.51.100.44' };
+export const METADATA_HOSTS = [ADDRESSES.imds, ADDRESSES.wireserver, 'fd00:ec2::254'];
+
+const HOME = `${GUEST_HOME}/standin`;
+const UNITS = ['bootcheck-cloud-guard.service', 'bootcheck-cloud.service'];
+
+export interface StandIn {
+  datasource: 'Azure' | 'Ec2';
+  /** What cloud-init reads from the firmware, by dmidecode's names. */
+  dmi: Record<string, string>;
+  /** What guest/standin/ serves. */
+  settings: object;
+}
+
+export function standInFiles({ datasource, dmi, settings }: StandIn): OverlayFile[] {
+  const modules = readdirSync(packageFile('harness', 'guest', 'standin')).filter((name) => name.endsWith('.py'));
+  return [
+    ...modules.map((name) => ({ path: `${HOME}/${name}`, content: guestFile(`standin/${name}`) })),
+    { path: `${HOME}/settings.json`, content: JSON.stringify(settings), mode: 0o600 },
+    { path: `${HOME}/dmi.json`, content: JSON.stringify(dmi) },
+    ...hookFiles('dmi'),
+    ...UNITS.map((name) => ({ path: `/etc/systemd/system/${name}`, content: guestFile(`units/${name}`) })),
+    // Not cloud-init's own unit: a config may disable cloud-init and reboot.
+    {
+      path: '/etc/systemd/system/sysinit.target.d/bootcheck-cloud.conf',
+      content: `[Unit]\nWants=${UNITS.join(' ')}\n`,
+    },
+    cloudInitSetting('datasource', `datasource_list: [ ${datasource} ]\n`),
+  ];
+}
+
+/** Hex digits that are always the same for one seed. */
+export function digitsOf(seed: string, length: number): string {
+  return createHash('sha256').update(seed).digest('hex').slice(0, length);
+}
+
+export function uuidOf(seed: string): string {
+  return digitsOf(seed, 30).replace(/(.{8})(.{4})(.{3})(.{3})/, '$1-$2-4$3-8$4-');
+}

@@ -1,0 +1,26 @@
+"""What the cloud's stand-in was asked, and whether it is still there."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+from typing import Any, Callable
+
+LOG = "/var/lib/bootcheck/standin/requests.jsonl"
+MOST_BYTES = 2 << 20
+UNIT = "bootcheck-cloud.service"
+
+
+def output_of(*argv: str) -> str:
+    return subprocess.run(argv, stdout=subprocess.PIPE, timeout=20).stdout.decode(errors="replace").strip()
+
+
+def probe(args: Any, emit: Callable[[Any], None]) -> dict[str, str]:
+    requests = b""
+    if os.path.exists(LOG):
+        with open(LOG, "rb") as log:
+            log.seek(max(0, os.path.getsize(LOG) - MOST_BYTES))
+            requests = log.read(MOST_BYTES)
+    state = output_of("systemctl", "is-active", UNIT)
+    said = "" if state == "active" else output_of("journalctl", "--unit", UNIT, "--lines=12", "--output=cat")
+    return {"requests": requests.decode(errors="replace"), "state": state, "said": said}

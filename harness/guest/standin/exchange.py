@@ -1,0 +1,57 @@
+"""Requests and responses as plain values, so that the services need no socket."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import parse_qsl, unquote
+
+
+@dataclass
+class Request:
+    method: str
+    target: str
+    # Names are in lower case.
+    headers: dict[str, str]
+
+    @property
+    def path(self) -> str:
+        return unquote(self.target.partition("?")[0])
+
+    @property
+    def segments(self) -> list[str]:
+        return [segment for segment in self.path.split("/") if segment]
+
+    @property
+    def query(self) -> dict[str, str]:
+        return {name.lower(): value for name, value in parse_qsl(self.target.partition("?")[2])}
+
+    @property
+    def host(self) -> str:
+        return self.headers.get("host", "").partition(":")[0].lower()
+
+
+@dataclass
+class Response:
+    status: int
+    body: bytes = b""
+    content_type: str = "text/plain; charset=utf-8"
+    headers: dict[str, str] = field(default_factory=dict)
+    # For the request log: a short name for why the request was refused.
+    reason: str | None = None
+
+
+def text(body: str, status: int = 200, reason: str | None = None) -> Response:
+    return Response(status, body.encode(), reason=reason)
+
+
+def document(body: Any, status: int = 200, reason: str | None = None) -> Response:
+    # Scripts without jq pick values out with grep, which relies on Azure's compact form.
+    encoded = json.dumps(body, separators=(",", ":"), ensure_ascii=False).encode(errors="backslashreplace")
+    return Response(status, encoded, "application/json; charset=utf-8", reason=reason)
+
+
+def gap() -> Response:
+    """The real service has an answer to this request, and the stand-in has none."""
+    return document({"error": "bootcheck's stand-in does not model this request"}, 501, "gap")
