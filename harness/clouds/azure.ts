@@ -1,9 +1,12 @@
+import type { Overlay } from '../agent/overlay.js';
 import type { Payload, TerraformResource } from '../source/payload.js';
 import { DEFAULT_ADMIN_USER, describeMachine, provisioningXml } from './azure-machine.js';
 import type { Cloud } from './cloud.js';
+import { reviewStandIn } from './review.js';
 import type { AzureSpec } from './schema.js';
 import type { VaultSecrets } from './secrets.js';
 import { ADDRESSES, METADATA_HOSTS, standInFiles, uuidOf } from './stand-in.js';
+import { findUnmodelled } from './unmodelled.js';
 
 const VAULT_DOMAIN = 'vault.azure.net';
 
@@ -35,7 +38,9 @@ export function azure(
     secrets: Object.values(secrets.values),
     noise: NOISE,
     localHosts: [...METADATA_HOSTS, `.${VAULT_DOMAIN}`],
-    async overlay({ name }) {
+    lint: (userData) => findUnmodelled(userData, 'azure'),
+    review: (guest) => reviewStandIn(guest, secrets.values),
+    async overlay({ name }): Promise<Overlay> {
       if (secrets.problem) throw secrets.problem;
       const compute = describeMachine(name, spec, resource);
       const { forbidden = 0, throttled = 0, missing = [] } = spec.faults ?? {};

@@ -1,7 +1,10 @@
+import type { Overlay } from '../agent/overlay.js';
 import type { Payload, TerraformResource } from '../source/payload.js';
 import type { Cloud } from './cloud.js';
+import { reviewStandIn } from './review.js';
 import type { Ec2Spec } from './schema.js';
 import { ADDRESSES, digitsOf, METADATA_HOSTS, standInFiles, uuidOf } from './stand-in.js';
+import { findUnmodelled } from './unmodelled.js';
 
 const ACCOUNT = '123456789012';
 // EC2 serves tags only when every key is like this.
@@ -19,7 +22,9 @@ export function ec2(payload: Payload, spec: Ec2Spec, resource?: TerraformResourc
     secrets: [],
     noise: [],
     localHosts: METADATA_HOSTS,
-    async overlay({ name }) {
+    lint: (userData) => findUnmodelled(userData, 'ec2'),
+    review: (guest) => reviewStandIn(guest),
+    async overlay({ name }): Promise<Overlay> {
       // cloud-init knows AWS by these first digits. Before 24.2 it also wants them as the serial number.
       const uuid = `ec2${uuidOf(name).slice(3)}`;
       const dmi = {

@@ -1,0 +1,61 @@
+import { z } from 'zod';
+import type { Ask } from '../agent/ask.js';
+import { messageOf } from '../source/errors.js';
+import type { Finding } from '../source/finding.js';
+import type { Cloud, CloudReview } from './cloud.js';
+import { findLeaks } from './leaks.js';
+import { findGaps, findRefusals } from './refusals.js';
+import { formatRequests, parseRequests } from './requests.js';
+import { sourceLines } from './source-lines.js';
+
+const REQUEST_LOG = 'cloud-requests.log';
+const ASK_MS = 15_000;
+
+const question = {
+  probe: 'stand_in',
+  args: null,
+  answer: z.object({ requests: z.string(), state: z.string(), said: z.string() }),
+};
+
+type ReviewedGuest = Parameters<NonNullable<Cloud['review']>>[0];
+
+/** Judges what the stand-in was asked, and looks for the vault's secrets in the logs. */
+export async function reviewStandIn(
+  { ask, logs, userData, signal }: ReviewedGuest,
+  secrets: Readonly<Record<string, string>> = {},
+): Promise<CloudReview> {
+  const lines = sourceLines(userData);
+  const { origin } = userData.payload;
+  const leaks = findLeaks(secrets, logs, lines, origin);
+  const report = await askStandIn(ask, signal);
+  // A guest that is off or wedged has had its verdict from the boot.
+  if (typeof report === 'string') return { findings: leaks, files: { [REQUEST_LOG]: `not fetched: ${report}\n` } };
+  const requests = parseRequests(report.requests);
+  const failures = report.state === 'active' ? [] : [standInFailed(report.state, report.said)];
+  return {
+    findings: [...failures, ...findGaps(requests, lines, origin), ...findRefusals(requests, lines, origin), ...leaks],
+    files: { [REQUEST_LOG]: formatRequests(requests) },
+  };
+}
+
+/** The stand-in's report, or why there is none. */
+async function askStandIn(ask: Ask, signal?: AbortSignal): Promise<z.output<typeof question.answer> | string> {
+  try {
+    const [{ value, error }] = await ask([question], { timeoutMs: ASK_MS, signal });
+    return value ?? error;
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+function standInFailed(state: string, said: string): Finding {
+  return {
+    rule: 'cloud-stand-in-failed',
+    severity: 'error',
+    stage: 'boot',
+    fault: 'machine',
+    message: `the cloud's stand-in is not running in the guest (${state || 'unknown'}), so requests to it may have failed`,
+    evidence: said || undefined,
+    fix: 'It needs systemd, iproute2, openssl, ca-certificates and a kernel with veth in the guest.',
+  };
+}
