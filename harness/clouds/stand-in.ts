@@ -26,6 +26,7 @@ export function standInFiles({ datasource, dmi, settings }: StandIn): OverlayFil
     { path: `${HOME}/settings.json`, content: JSON.stringify(settings), mode: 0o600 },
     { path: `${HOME}/dmi.json`, content: JSON.stringify(dmi) },
     ...hookFiles('dmi'),
+    ...hookFiles('dhcp'),
     ...UNITS.map((name) => ({ path: `/etc/systemd/system/${name}`, content: guestFile(`units/${name}`) })),
     // Not cloud-init's own unit: a config may disable cloud-init and reboot.
     {

@@ -16,6 +16,8 @@ CLONE_NEWNET = 0x40000000
 LINK = "veth-bootcheck"
 # With one address at both ends the link needs no ARP, and so no IP address on the guest's side.
 MAC = "02:00:00:00:00:bc"
+# Scripts take the first interface that `ip` lists for the real one.
+LAST_INDEX = 0xFFFFFF
 
 LIBC = ctypes.CDLL(None, use_errno=True)
 
@@ -37,7 +39,8 @@ def own_namespace(addresses: list[str]) -> Iterator[None]:
     with open("/proc/self/ns/net") as guest:
         check(LIBC.unshare(CLONE_NEWNET))
         ip(
-            f"link add cloud address {MAC} type veth peer name {LINK} address {MAC} netns 1",
+            f"link add cloud index {LAST_INDEX - 1} address {MAC} type veth"
+            f" peer name {LINK} index {LAST_INDEX} address {MAC} netns 1",
             "link set lo up",
             "link set cloud arp off up",
             *(f"address add {address}/32 dev lo" for address in addresses),
@@ -45,6 +48,8 @@ def own_namespace(addresses: list[str]) -> Iterator[None]:
         )
         yield
         check(LIBC.setns(guest.fileno(), CLONE_NEWNET))
+    # Fails only in a guest without IPv6, where there is no link-local address to hold back.
+    subprocess.run(["ip", "link", "set", LINK, "addrgenmode", "none"], stderr=subprocess.DEVNULL)
     # These outrank the guard's routes, and go with the link if the stand-in dies.
     ip(
         f"link set {LINK} arp off up",
