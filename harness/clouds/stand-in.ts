@@ -10,6 +10,7 @@ export const METADATA_HOSTS = [ADDRESSES.imds, ADDRESSES.wireserver, 'fd00:ec2::
 
 const HOME = `${GUEST_HOME}/standin`;
 const UNITS = ['bootcheck-cloud-guard.service', 'bootcheck-cloud.service'];
+const EC2_SETTING = `datasource: {Ec2: {metadata_urls: ['http://${ADDRESSES.imds}']}}\n`;
 
 export interface StandIn {
   datasource: 'Azure' | 'Ec2';
@@ -26,14 +27,14 @@ export function standInFiles({ datasource, dmi, settings }: StandIn): OverlayFil
     { path: `${HOME}/settings.json`, content: JSON.stringify(settings), mode: 0o600 },
     { path: `${HOME}/dmi.json`, content: JSON.stringify(dmi) },
     ...hookFiles('dmi'),
-    ...hookFiles('dhcp'),
+    ...hookFiles('early_network'),
     ...UNITS.map((name) => ({ path: `/etc/systemd/system/${name}`, content: guestFile(`units/${name}`) })),
     // Not cloud-init's own unit: a config may disable cloud-init and reboot.
     {
       path: '/etc/systemd/system/sysinit.target.d/bootcheck-cloud.conf',
       content: `[Unit]\nWants=${UNITS.join(' ')}\n`,
     },
-    cloudInitSetting('datasource', `datasource_list: [ ${datasource} ]\n`),
+    cloudInitSetting('datasource', `datasource_list: [ ${datasource} ]\n${EC2_SETTING}`),
   ];
 }
 
