@@ -54,7 +54,7 @@ def forward(query: bytes, own_address: str) -> bytes:
     with suppress(OSError, StopIteration), open(UPSTREAMS) as config:
         upstream = next(found for found in re.findall(r"(?m)^nameserver (\S+)", config.read()) if found != own_address)
         with socket.socket(socket.AF_INET6 if ":" in upstream else socket.AF_INET, socket.SOCK_DGRAM) as channel:
-            channel.settimeout(4)
+            channel.settimeout(2)
             channel.connect((upstream, 53))
             channel.send(query)
             return channel.recv(65535)
