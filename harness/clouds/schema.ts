@@ -7,11 +7,11 @@ const CLOUD_NAMES = ['nocloud', 'azure', 'ec2'] as const;
 function oneOf<const Forms extends readonly z.ZodType[]>(
   forms: Forms,
   pick: (value: unknown) => z.ZodType,
-): z.ZodType<z.output<Forms[number]>> {
+): z.ZodType<z.output<Forms[number]>, z.input<Forms[number]>> {
   return z.preprocess((value, context) => {
     for (const issue of pick(value).safeParse(value).error?.issues ?? []) context.addIssue({ ...issue });
     return value;
-  }, z.union(forms)) as z.ZodType<z.output<Forms[number]>>;
+  }, z.union(forms)) as z.ZodType as z.ZodType<z.output<Forms[number]>, z.input<Forms[number]>>;
 }
 
 function isMap(value: unknown): value is Record<string, unknown> {
