@@ -58,6 +58,6 @@ function commandFor(task: Task, isRoot: boolean): string {
   return words.join(' ');
 }
 
-export function quote(word: string): string {
+function quote(word: string): string {
   return /^[\w./:@=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }

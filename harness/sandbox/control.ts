@@ -1,5 +1,5 @@
-import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { constants, existsSync, statSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
 import type { Environment } from '../host/settings.js';
 import { MachineError, UsageError } from '../source/errors.js';
 import { runAsRoot, type TaskOptions } from './as-root.js';
@@ -72,8 +72,21 @@ function checkHost(dir: string): void {
       fix: `set BOOTCHECK_SANDBOX_DIR to a path of up to ${LONGEST_DIR_BYTES} letters, digits and . _ - + @ /`,
     });
   }
+  for (const parent of parentsOf(dir)) {
+    const stats = statSync(parent, { throwIfNoEntry: false });
+    if (stats && !(stats.isDirectory() && stats.mode & constants.S_IXOTH)) {
+      throw new UsageError(`guests run as other users, who cannot enter ${parent}`, {
+        fix: 'set BOOTCHECK_SANDBOX_DIR to a folder elsewhere, such as below /var/lib',
+      });
+    }
+  }
   hostRelease();
   if (!cgroupMount()) throw new MachineError('the sandbox needs cgroup v2 mounted at or below /sys/fs/cgroup');
+}
+
+/** From the top down, so that a closed folder is met before anything in it. */
+function parentsOf(path: string): string[] {
+  return path === '/' ? [] : [...parentsOf(dirname(path)), dirname(path)];
 }
 
 async function isSatisfied({ dir, user, backend, image, releases }: UpTask, signal?: AbortSignal): Promise<boolean> {

@@ -1,0 +1,55 @@
+import { Command, Option } from 'commander';
+import { type SandboxStatus, sandboxDown, sandboxStatus, sandboxUp, type UpOptions } from '../sandbox/index.js';
+import { BACKENDS } from '../sandbox/layout.js';
+import { RELEASES } from '../sandbox/releases.js';
+import type { CliContext } from './context.js';
+
+export function sandboxCommand(context: CliContext): Command {
+  const { env, signal, progress: onProgress } = context;
+  const dir = context.settings.sandboxDir;
+  const sandbox = new Command('sandbox').description('a private LXD or Incus, for a host with no backend');
+
+  sandbox
+    .command('up')
+    .description('install, start and build whatever is missing (needs root, through sudo if need be)')
+    .addOption(new Option('--backend <name>', 'default: lxd, on Ubuntu incus').choices(Object.keys(BACKENDS)))
+    .option('--image <file>', "import a cloud image's .squashfs or -root.tar.xz as the default image")
+    .option('--release <name>', `also build one of ${RELEASES.map(({ name }) => name).join(', ')}`)
+    .action(async (flags: Pick<UpOptions, 'backend' | 'image' | 'release'>) => {
+      context.print(describe(dir, await sandboxUp(dir, { ...flags, env, signal, onProgress })));
+    });
+
+  sandbox
+    .command('status')
+    .description('whether it is running, its images, and how a plain lxc or incus reaches it')
+    .option('--json', 'print one JSON document')
+    .action(async ({ json }: { json?: boolean }) => {
+      const status = await sandboxStatus(dir, signal);
+      context.print(json ? JSON.stringify({ version: 1, dir, ...status }, null, 2) : describe(dir, status));
+    });
+
+  sandbox
+    .command('down')
+    .description('end the daemon and its guests, and keep the images for the next `up`')
+    .option('--purge', 'also remove its folder, with the images and guests')
+    .action(async ({ purge }: { purge?: boolean }) => {
+      await sandboxDown(dir, { purge, signal, onProgress });
+      context.print(describe(dir, await sandboxStatus(dir, signal)));
+    });
+
+  return sandbox;
+}
+
+function describe(dir: string, { installed, running, backend, images, env }: SandboxStatus): string {
+  if (!installed && images.length === 0) return `There is no sandbox in ${dir}; \`bootcheck sandbox up\` makes one.`;
+  const { title, client } = BACKENDS[backend];
+  const stopped = installed ? 'has stopped; the next run restarts it' : 'is down; `bootcheck sandbox up` starts it';
+  const names = images.map(({ alias }, index) => (index === 0 ? `${alias} (default)` : alias));
+  const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
+  return [
+    `The sandbox ${running ? 'is running.' : `${stopped}.`}`,
+    `  backend  ${title} in ${dir}`,
+    `  images   ${names.join(', ')}`,
+    ...(running ? [`  by hand  export ${variables.join(' ')}; ${client} list`] : []),
+  ].join('\n');
+}
