@@ -1,0 +1,92 @@
+export interface JinjaTag {
+  kind: 'expression' | 'statement' | 'comment';
+  /** A statement's first word. */
+  name: string;
+  /** What is between the delimiters, with strings emptied. */
+  code: string;
+  start: number;
+  end: number;
+  /** The tag with the white space that jinja removes around it. */
+  trimmedStart: number;
+  trimmedEnd: number;
+}
+
+export interface JinjaError {
+  /** `foreign`: the braces belong to another language, such as a Go template or bash's `${#name}`. */
+  kind: 'syntax' | 'foreign';
+  offset: number;
+  message: string;
+}
+
+const KINDS = { '{{': 'expression', '{%': 'statement', '{#': 'comment' } as const;
+const CLOSERS = { '{{': '}}', '{%': '%}', '{#': '#}' } as const;
+const STRING = /"(?:[^"\\]|\\[\s\S])*"|'(?:[^'\\]|\\[\s\S])*'/y;
+const OPERATOR_WORD = /\b(and|or|not|in|if|else)\b/g;
+
+/** The tags of a template, up to its first error. */
+export function readTags(text: string): { tags: JinjaTag[]; error?: JinjaError } {
+  const tags: JinjaTag[] = [];
+  let from = 0;
+  for (;;) {
+    const inRaw = tags.at(-1)?.name === 'raw';
+    const opening = inRaw ? /\{%(?=[-+]?\s*endraw\s*[-+]?%\})/g : /\{[{%#]/g;
+    opening.lastIndex = from;
+    const match = opening.exec(text);
+    if (!match) {
+      const message = '`{% raw %}` has no `{% endraw %}`';
+      return { tags, error: inRaw ? { kind: 'syntax', offset: from - 1, message } : undefined };
+    }
+    const opener = match[0] as keyof typeof KINDS;
+    const tag = readTag(text, match.index, opener);
+    if (!tag) {
+      const foreign = opener === '{#' && text[match.index - 1] === '$';
+      const message = foreign ? 'the `{#` of `${#...}` opens a jinja comment' : `\`${opener}\` is never closed`;
+      return { tags, error: { kind: foreign ? 'foreign' : 'syntax', offset: match.index, message } };
+    }
+    if (tag.kind === 'expression' && !isExpression(tag.code)) {
+      const message = 'what is between `{{` and `}}` is not a jinja expression';
+      return { tags, error: { kind: 'foreign', offset: tag.start, message } };
+    }
+    tags.push(tag);
+    from = tag.end;
+  }
+}
+
+function readTag(text: string, start: number, opener: keyof typeof KINDS): JinjaTag | undefined {
+  const kind = KINDS[opener];
+  let code = '';
+  let depth = 0;
+  let at = start + 2;
+  while (depth > 0 || !text.startsWith(CLOSERS[opener], at)) {
+    if (at >= text.length) return undefined;
+    const character = text.charAt(at);
+    if (kind !== 'comment' && (character === '"' || character === "'")) {
+      STRING.lastIndex = at;
+      if (!STRING.test(text)) return undefined;
+      code += '""';
+      at = STRING.lastIndex;
+      continue;
+    }
+    if (kind !== 'comment') depth += Number(character === '{') - Number(character === '}');
+    code += character;
+    at++;
+  }
+  const end = at + 2;
+  const inner = code.replace(/^[-+]|[-+]$/g, '').trim();
+  const name = kind === 'statement' ? (/^\w*/.exec(inner)?.[0] ?? '') : '';
+  let trimmedStart = start;
+  let trimmedEnd = end;
+  if (code.startsWith('-')) while (/\s/.test(text.charAt(trimmedStart - 1))) trimmedStart--;
+  if (code.endsWith('-')) while (/\s/.test(text.charAt(trimmedEnd))) trimmedEnd++;
+  // cloud-init sets trim_blocks, which takes the newline after a statement or a comment.
+  else if (kind !== 'expression' && name !== 'raw' && !code.endsWith('+')) {
+    trimmedEnd += /^\r?\n/.exec(text.slice(end, end + 2))?.[0].length ?? 0;
+  }
+  return { kind, name, code: inner, start, end, trimmedStart, trimmedEnd };
+}
+
+/** Rules out what jinja certainly refuses: `.Id`, `$labels.job`, `#each`, `json .State`, `range items`. */
+function isExpression(code: string): boolean {
+  const operands = code.replace(/\bis\s+(not\s+)?\w+/g, ' + ').replace(OPERATOR_WORD, '+');
+  return !/^$|^[./*>&|]|[$#@?`;^&\\]|!(?!=)|\|\||\w\s+[\w"]|"\s+\w|[(,]\s*\.|\.\s*$|\s\.\w+\s+"/.test(operands);
+}

@@ -1,0 +1,46 @@
+import { forEachChild, type ParsedScript, parse, type SyntaxNode } from 'unbash';
+
+export interface ShellError {
+  offset: number;
+  message: string;
+}
+
+export interface ParsedShell {
+  tree: ParsedScript;
+  /** The first thing that bash would refuse, or a here-document that never ends. */
+  error?: ShellError;
+}
+
+/** Parses as bash, whose grammar includes that of `sh`. */
+export function parseShell(code: string): ParsedShell {
+  const tree = parse(code);
+  const errors: ShellError[] = [];
+  walkShell(tree, (node) => {
+    if (node.type === 'Script') for (const { pos, message } of node.errors ?? []) errors.push({ offset: pos, message });
+    if (node.type === 'HereDoc' && node.delimiter && !node.closing) {
+      errors.push({ offset: node.pos, message: `unterminated here-document` });
+    }
+  });
+  return { tree, error: errors.sort((a, b) => a.offset - b.offset)[0] };
+}
+
+/** Whether `code` is whole commands: nothing is left open, and it does not run on into the next line. */
+export function isCompleteShell(code: string): boolean {
+  const probe = 'end_of_entry';
+  const { tree, error } = parseShell(`${code}\n${probe}\n`);
+  return !error && tree.commands.at(-1)?.pos === code.length + 1;
+}
+
+/** Visits every node with its ancestors, outermost first. */
+export function walkShell(root: SyntaxNode, visit: (node: SyntaxNode, ancestors: readonly SyntaxNode[]) => void): void {
+  const ancestors: SyntaxNode[] = [];
+  const descend = (node: SyntaxNode): void => {
+    // A script in escaped backticks counts its offsets in a text of its own.
+    if (node.type === 'Script' && node.source !== undefined) return;
+    visit(node, ancestors);
+    ancestors.push(node);
+    forEachChild(node, descend);
+    ancestors.pop();
+  };
+  descend(root);
+}
