@@ -12,12 +12,14 @@ export interface ProgramOptions {
   input?: string | Uint8Array;
   env?: Environment;
   cwd?: string;
+  /** Stop reading standard output here, and count that as success. */
+  keepBytes?: number;
   /** Sees standard output as it arrives. */
   onStdout?: (chunk: Buffer) => void;
 }
 
 export interface ProgramResult {
-  /** 128 + n is not used here: a program ended by a signal gives -1. */
+  /** -1 for a program that a signal ended. */
   exitCode: number;
   stdout: Buffer;
   stderr: Buffer;
@@ -32,31 +34,41 @@ export async function runProgram(
   args: readonly string[],
   options: ProgramOptions,
 ): Promise<ProgramResult> {
-  options.signal?.throwIfAborted();
+  const { signal, timeoutMs, keepBytes } = options;
+  signal?.throwIfAborted();
   const child = execa(file, args, {
     ...(options.input === undefined ? { stdin: 'ignore' } : { input: options.input }),
     env: options.env,
     cwd: options.cwd,
-    timeout: Math.max(1, Math.ceil(options.timeoutMs)),
-    cancelSignal: options.signal,
-    forceKillAfterDelay: 1000,
     // Its own process group: Ctrl-C reaches us alone, and we decide what may be cut short.
     detached: true,
     encoding: 'buffer',
     stripFinalNewline: false,
-    maxBuffer: MOST_OUTPUT_BYTES,
+    maxBuffer: { stdout: keepBytes ?? MOST_OUTPUT_BYTES, stderr: MOST_OUTPUT_BYTES },
     reject: false,
   });
   if (options.onStdout) child.stdout?.on('data', options.onStdout);
+
+  // execa's own time-out would go on waiting for grandchildren that hold the pipes.
+  const kill = (): void => killGroup(child.pid);
+  let timedOut = false;
+  const timer = setTimeout(() => {
+    timedOut = true;
+    kill();
+  }, timeoutMs);
+  signal?.addEventListener('abort', kill);
   const result = await child;
-  options.signal?.throwIfAborted();
+  clearTimeout(timer);
+  signal?.removeEventListener('abort', kill);
+  signal?.throwIfAborted();
 
   const command = [file, ...args.slice(0, 2)].join(' ');
   if (result.code === 'ENOENT') throw new ProgramMissingError(`${file} is not installed`);
-  if (result.timedOut) {
-    throw new ProgramTimeoutError(`\`${command}\` did not answer within ${formatDuration(options.timeoutMs)}`);
+  if (timedOut) throw new ProgramTimeoutError(`\`${command}\` did not answer within ${formatDuration(timeoutMs)}`);
+  if (result.isMaxBuffer) {
+    if (keepBytes) return { exitCode: 0, stdout: asBuffer(result.stdout), stderr: asBuffer(result.stderr) };
+    throw new MachineError(`\`${command}\` printed more than ${MOST_OUTPUT_BYTES >> 20} MiB`);
   }
-  if (result.isMaxBuffer) throw new MachineError(`\`${command}\` printed more than ${MOST_OUTPUT_BYTES >> 20} MiB`);
   if (result.exitCode === undefined && !result.isTerminated) {
     throw new MachineError(`\`${command}\` could not run: ${result.originalMessage}`);
   }
@@ -65,4 +77,12 @@ export async function runProgram(
 
 function asBuffer(bytes: Uint8Array): Buffer {
   return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+}
+
+function killGroup(pid: number | undefined): void {
+  try {
+    if (pid !== undefined) process.kill(-pid, 'SIGKILL');
+  } catch {
+    // It has just ended by itself.
+  }
 }

@@ -1,0 +1,40 @@
+import { type Overlay, trustedCertificates } from '../agent/overlay.js';
+
+// A proxy on a cloud VM could otherwise fetch from its own metadata service for the guest.
+const NEVER_PROXIED = ['localhost', '127.0.0.1', '::1', '169.254.169.254', '168.63.129.16', 'fd00:ec2::254'];
+
+export interface CompanyNetwork {
+  proxy?: { url: string; noProxy: readonly string[] };
+  /** PEM text. */
+  certificates: readonly string[];
+}
+
+/** What a guest needs to get out through a company's proxy. */
+export function proxyOverlay({ proxy, certificates }: CompanyNetwork): Overlay {
+  const overlay: Overlay = { files: trustedCertificates('company', certificates), notes: [] };
+  if (certificates.length > 0) overlay.notes.push('the guest trusted the certificates of guest.ca_certs');
+  if (!proxy) return overlay;
+
+  const values = {
+    http_proxy: proxy.url,
+    https_proxy: proxy.url,
+    no_proxy: [...NEVER_PROXIED, ...proxy.noProxy].join(','),
+  };
+  const variables = Object.entries(values).flatMap(([name, value]) => [
+    `${name}=${value}`,
+    `${name.toUpperCase()}=${value}`,
+  ]);
+  overlay.files.push(
+    {
+      path: '/etc/systemd/system.conf.d/bootcheck-proxy.conf',
+      content: `[Manager]\nDefaultEnvironment=${variables.map((text) => `"${text.replaceAll('%', '%%')}"`).join(' ')}\n`,
+    },
+    {
+      // apt's own settings beat the variables, and sudo drops those.
+      path: '/etc/apt/apt.conf.d/zz-bootcheck-proxy',
+      content: ['http', 'https'].map((scheme) => `Acquire::${scheme}::Proxy "${proxy.url}";\n`).join(''),
+    },
+  );
+  overlay.notes.push(`apt and every service in the guest used the proxy at ${new URL(proxy.url).host}`);
+  return overlay;
+}

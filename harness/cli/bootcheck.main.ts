@@ -1,0 +1,29 @@
+#!/usr/bin/env node
+import { setMaxListeners } from 'node:events';
+import { constants } from 'node:os';
+import { createContext } from './context.js';
+import { runCommandLine } from './program.js';
+
+// npm passes on a terminal's Ctrl-C, which so arrives twice.
+const SAME_SIGNAL_MS = 1000;
+
+const interruption = new AbortController();
+setMaxListeners(0, interruption.signal);
+const context = createContext(process.env, interruption.signal);
+let ended: { code: number; at: number } | undefined;
+
+for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+  process.on(name, () => {
+    // The reaper removes what a second signal leaves.
+    if (ended && performance.now() - ended.at > SAME_SIGNAL_MS) process.exit(ended.code);
+    if (ended) return;
+    ended = { code: 128 + constants.signals[name], at: performance.now() };
+    context.progress(`${name}: cleaning up`);
+    interruption.abort();
+  });
+}
+// A closed pipe or terminal must not cut the clean-up short.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+
+const code = await runCommandLine(process.argv.slice(2), context);
+process.exitCode = ended?.code ?? code;

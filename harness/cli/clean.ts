@@ -1,0 +1,26 @@
+import { Command } from 'commander';
+import type { CleanOptions } from '../pipeline/clean.js';
+import { printable } from '../source/printable.js';
+import type { CliContext } from './context.js';
+import { withBackendFlags } from './flags.js';
+
+export function cleanCommand(context: CliContext): Command {
+  const command = new Command('clean')
+    .description('remove the guests that runs on this host left behind')
+    .option('--kept', 'also remove the guests that were kept on purpose')
+    .option('--json', 'print what was removed as JSON');
+  return withBackendFlags(command).action(async (flags: CleanOptions & { json?: boolean }) => {
+    const { clean } = await import('../pipeline/clean.js');
+    const { removed, failed } = await clean({ ...flags, env: context.env, signal: context.signal });
+    const lines = [
+      ...removed.map((name) => `removed ${name}`),
+      ...failed.map(({ name, message }) => `could not remove ${name}: ${message}`),
+    ];
+    context.print(
+      flags.json
+        ? JSON.stringify({ version: 1, removed, failed }, null, 2)
+        : printable(lines.join('\n')) || 'nothing to remove',
+    );
+    if (failed.length > 0) context.exitCode = 3;
+  });
+}

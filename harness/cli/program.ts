@@ -1,0 +1,67 @@
+import { readFileSync } from 'node:fs';
+import { Command, CommanderError } from 'commander';
+import { packageFile } from '../host/package-files.js';
+import { BootcheckError, messageOf, UsageError } from '../source/errors.js';
+import { formatLocation } from '../source/location.js';
+import { cleanCommand } from './clean.js';
+import type { CliContext } from './context.js';
+import { doctorCommand } from './doctor.js';
+import { lintCommand } from './lint.js';
+import { listCommand } from './list.js';
+import { renderCommand } from './render.js';
+import { runCommand } from './run.js';
+import { shellCommand } from './shell.js';
+import { verifyCommand } from './verify.js';
+
+const COMMANDS = [
+  runCommand,
+  renderCommand,
+  lintCommand,
+  shellCommand,
+  verifyCommand,
+  listCommand,
+  cleanCommand,
+  doctorCommand,
+];
+
+const EPILOGUE = `
+Examples:
+  bootcheck run my.yaml      boot a config and name the line at fault
+  bootcheck lint ./infra     check a Terraform folder's user-data without a guest
+  bootcheck init my.yaml     write a scenario, to add checks of your own
+
+Exit codes:
+  0 passed, 1 the user-data is at fault, 2 a wrong call, 3 the host or the backend is at fault`;
+
+/** Runs one command line, and gives its exit code. */
+export async function runCommandLine(argv: readonly string[], context: CliContext): Promise<number> {
+  const { version, description } = JSON.parse(readFileSync(packageFile('package.json'), 'utf8'));
+  const program = new Command('bootcheck').description(description).version(version).addHelpText('after', EPILOGUE);
+  for (const command of COMMANDS) program.addCommand(command(context));
+  throwInsteadOfExiting(program);
+  try {
+    await program.parseAsync(argv, { from: 'user' });
+    return context.exitCode;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+    if (!context.signal.aborted) context.progress(describeError(error));
+    return error instanceof UsageError ? 2 : 3;
+  } finally {
+    context.display.remove();
+  }
+}
+
+function throwInsteadOfExiting(command: Command): void {
+  command.exitOverride();
+  for (const subcommand of command.commands) throwInsteadOfExiting(subcommand);
+}
+
+function describeError(error: unknown): string {
+  if (error instanceof BootcheckError) {
+    const place = error.location ? `${formatLocation(error.location)}: ` : '';
+    return `error: ${place}${error.message}${error.fix ? `\nfix: ${error.fix}` : ''}`;
+  }
+  if (error instanceof Error && !('syscall' in error))
+    return `error: this is a bug in bootcheck; please report it\n${error.stack}`;
+  return `error: ${messageOf(error)}`;
+}

@@ -1,0 +1,26 @@
+import { Command } from 'commander';
+import type { RenderOptions } from '../pipeline/options.js';
+import { findingLines } from '../report/terminal.js';
+import type { CliContext } from './context.js';
+import { withRenderFlags } from './flags.js';
+
+const EXAMPLES = `
+Examples:
+  bootcheck render nginx
+  bootcheck render ./infra --resource aws_instance.web --base64`;
+
+export function renderCommand(context: CliContext): Command {
+  const command = new Command('render')
+    .description('print the exact bytes of the user-data')
+    .argument('<target>', 'a scenario, a user-data file or a Terraform folder');
+  return withRenderFlags(command)
+    .option('--base64', "encode them for a cloud's API")
+    .addHelpText('after', EXAMPLES)
+    .action(async (target: string, flags: RenderOptions & { base64?: boolean }) => {
+      const { render } = await import('../pipeline/render-one.js');
+      const { bytes, findings } = await render(target, { ...flags, env: context.env, signal: context.signal });
+      for (const finding of findings) context.progress(findingLines(finding).join('\n'));
+      if (!bytes) context.exitCode = 1;
+      else process.stdout.write(flags.base64 ? `${bytes.toString('base64')}\n` : bytes);
+    });
+}

@@ -1,0 +1,38 @@
+import { basename } from 'node:path';
+import { shellCommand } from '../host/shell-quote.js';
+import type { BootOptions } from '../pipeline/options.js';
+import type { Plan } from '../pipeline/plan.js';
+import { formatDuration } from '../source/duration.js';
+import { displayPath } from '../source/location.js';
+
+const VALUE_FLAGS = [
+  'resource',
+  'plan',
+  'cloud',
+  'image',
+  'schema',
+  'driver',
+  'remote',
+  'project',
+  'target',
+  'kind',
+  'delivery',
+] as const;
+
+/** The command that runs this one scenario again, with the flags that can change its verdict. */
+export function repeatCommand({ scenario, variant }: Plan, flags: BootOptions & { timeout?: number }): string {
+  const path = displayPath(scenario.path ?? '.');
+  return shellCommand([
+    ...['bootcheck', 'run', /^scenarios\/[^/]+\/scenario\.ya?ml$/.test(path) ? basename(scenario.baseDir) : path],
+    ...(variant ? ['--only', variant] : []),
+    ...(flags.variables ?? []).flatMap((given) =>
+      'file' in given ? ['--var-file', given.file] : ['--var', `${given.name}=${given.value}`],
+    ),
+    ...Object.entries(flags.values ?? {}).flatMap(([address, value]) => ['--set', `${address}=${value}`]),
+    ...VALUE_FLAGS.flatMap((flag) => (flags[flag] === undefined ? [] : [`--${flag}`, flags[flag]])),
+    ...(flags.timeout ? ['--timeout', formatDuration(flags.timeout)] : []),
+    ...(flags.strict ? ['--strict'] : []),
+    ...(flags.lint === false ? ['--no-lint'] : []),
+    ...(flags.trace === false ? ['--no-trace'] : []),
+  ]);
+}

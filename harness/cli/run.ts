@@ -1,0 +1,89 @@
+import { Command, InvalidArgumentError } from 'commander';
+import type { RunOptions } from '../run.js';
+import { DURATION_HINT, parseDuration } from '../source/duration.js';
+import { UsageError } from '../source/errors.js';
+import type { CliContext } from './context.js';
+import { settable, wholeNumber, withBackendFlags, withLintFlags } from './flags.js';
+import { type LintFlags, lintOptions } from './lint.js';
+import { startReporting, withReportFlags } from './reporting.js';
+
+type RunFlags = LintFlags & RunOptions & { timeout?: number; debug?: boolean };
+
+const EXAMPLES = `
+Examples:
+  bootcheck run nginx                        the scenario in scenarios/nginx/
+  bootcheck run my.yaml --keep failed        a bare file; keep the guest if it fails
+  bootcheck run init.tftpl --var env=dev     a Terraform template
+  bootcheck run ./infra --var-file dev.tfvars
+  bootcheck run --jobs 4 --retries 1         every scenario`;
+
+export function runCommand(context: CliContext): Command {
+  const command = new Command('run')
+    .description('render, lint, boot, check, save the logs and purge')
+    .argument('[target...]', 'a scenario, a user-data file or a Terraform folder (default: every scenario)');
+  withBackendFlags(withLintFlags(command))
+    .addOption(settable('--target <member>', 'a member of an LXD or Incus cluster'))
+    .addOption(settable('--kind <kind>', 'default: a VM where the backend can start one').choices(['vm', 'container']))
+    .addOption(
+      settable('--delivery <way>', 'how the user-data gets into the guest').choices(['direct', 'wrapper', 'native']),
+    )
+    .addOption(settable('--timeout <duration>', 'how long the boot may take (default: 5m)').argParser(duration))
+    .addOption(
+      settable('--keep <when>', 'leave the guest running (default: never)').choices(['never', 'failed', 'always']),
+    )
+    .addOption(settable('--out <dir>', 'where logs and results go (default: rendered)'))
+    .option('--no-lint', 'boot even what lint would refuse')
+    .option('--no-trace', 'do not record the exit status of each command')
+    .option('--follow', 'show cloud-init-output.log as it is written')
+    .option('--debug', 'open a shell in a guest that fails, and purge it on leaving')
+    .addOption(settable('-j, --jobs <n>', 'guests at once (default: what fits this host)').argParser(wholeNumber(1)))
+    .addOption(settable('--retries <n>', "tries more after the machine's faults").argParser(wholeNumber(0)))
+    .addOption(settable('--shard <i/n>', 'run only share i of n').argParser(shard))
+    .option('--fail-fast', 'start nothing more after the first failure');
+  return withReportFlags(command)
+    .addHelpText('after', EXAMPLES)
+    .action((targets: string[], flags: RunFlags) => runTargets(context, targets, flags));
+}
+
+async function runTargets(context: CliContext, targets: string[], flags: RunFlags): Promise<void> {
+  if (flags.debug && !process.stdin.isTTY)
+    throw new UsageError('--debug needs a terminal', { fix: 'use --keep failed' });
+  const { display } = context;
+  const [{ run }, { repeatCommand }] = await Promise.all([
+    import('../run.js'),
+    import('./repeat.js'),
+    display.animate(),
+  ]);
+  const reporting = await startReporting(context, flags);
+  const results = await run(targets, {
+    ...flags,
+    ...lintOptions(context, flags),
+    timeoutMs: flags.timeout,
+    jobs: flags.debug ? 1 : flags.jobs,
+    repeat: (plan) => repeatCommand(plan, flags),
+    onProgress(scenario, { type, text }) {
+      if (type === 'status') display.update(scenario, text);
+      else display.log(text.trimEnd().replace(/^/gm, () => `${scenario} | `));
+    },
+    onResult(result) {
+      display.remove(result.name);
+      reporting.add(result);
+    },
+    onFailure: flags.debug
+      ? async (failure) => (await import('./terminal-shell.js')).debugShell(context, failure)
+      : undefined,
+  });
+  await reporting.finish(results);
+}
+
+function duration(text: string): number {
+  const ms = parseDuration(text);
+  if (ms === undefined) throw new InvalidArgumentError(`Expected ${DURATION_HINT}.`);
+  return ms;
+}
+
+function shard(text: string): { index: number; count: number } {
+  const [index = 0, count = 0] = /^\d+\/\d+$/.test(text) ? text.split('/').map(Number) : [];
+  if (index < 1 || index > count) throw new InvalidArgumentError('Expected i/n with i from 1 to n, such as 2/4.');
+  return { index, count };
+}

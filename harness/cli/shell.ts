@@ -1,0 +1,17 @@
+import { Command } from 'commander';
+import type { CliContext } from './context.js';
+
+export function shellCommand(context: CliContext): Command {
+  return new Command('shell')
+    .description('a root shell in a kept guest')
+    .argument('[name]', 'a guest or its scenario (default: the newest)')
+    .argument('[command...]', 'after --, a command to run instead of a shell')
+    .action(async (name: string | undefined, command: string[]) => {
+      const { findKeptGuest } = await import('../pipeline/kept.js');
+      const { reachKeptGuest } = await import('../pipeline/verify.js');
+      const { openShell } = await import('./terminal-shell.js');
+      const guest = await findKeptGuest(name, context);
+      const driver = await reachKeptGuest(guest, context);
+      context.exitCode = await openShell(context, driver.terminalCommand(guest.record.name), command);
+    });
+}

@@ -1,0 +1,81 @@
+import { existsSync } from 'node:fs';
+import { z } from 'zod';
+import { ProgramMissingError } from '../../host/program.js';
+import type { Environment } from '../../host/settings.js';
+import { MachineError } from '../../source/errors.js';
+import type { Backend, BackendProbe } from '../driver.js';
+import { LxdClient } from './client.js';
+import { DIALECTS, type Dialect, MESSAGES } from './dialect.js';
+
+const PROBE_TIMEOUT_MS = 30_000;
+
+const serverSchema = z.object({
+  auth: z.string(),
+  environment: z.object({ driver: z.string(), server_version: z.string() }).partial().optional(),
+});
+const profilesSchema = z.array(
+  z.object({ devices: z.record(z.string(), z.record(z.string(), z.string())).nullable() }),
+);
+
+export interface LxdScope {
+  env: Environment;
+  remote?: string;
+  project?: string;
+}
+
+/** Asks the user's own LXD or Incus. Unless named, the remote and the project are the client's current ones. */
+export async function probeLxd(driver: 'lxd' | 'incus', scope: LxdScope, signal?: AbortSignal): Promise<BackendProbe> {
+  const dialect = DIALECTS[driver];
+  const unusable = (state: keyof Dialect['fixes'], problem: string, fix = dialect.fixes[state]): BackendProbe => ({
+    driver,
+    state,
+    problem,
+    fix,
+  });
+  if (driver === 'lxd' && isOnlyInstallerStub()) return unusable('not-installed', 'lxc is not installed');
+
+  const options = { signal, timeoutMs: PROBE_TIMEOUT_MS };
+  let backend: Backend = { driver, env: pick(scope.env, dialect.variables), remote: scope.remote };
+  try {
+    backend = { ...backend, ...(await currentScope(new LxdClient(backend), scope, signal)) };
+    const client = new LxdClient(backend);
+    const { auth, environment } = serverSchema.parse(await client.query('/1.0', options));
+    if (auth !== 'trusted') throw new MachineError('this client is not authorized');
+    const version = environment?.server_version;
+    const profiles = profilesSchema.parse(await client.query('/1.0/profiles?recursion=1', options));
+    if (!profiles.some(({ devices }) => Object.values(devices ?? {}).some((device) => device.path === '/'))) {
+      return { ...unusable('not-initialised', `no profile of project ${backend.project} has a root disk`), version };
+    }
+    const kinds = environment?.driver?.includes('qemu') ? (['vm', 'container'] as const) : (['container'] as const);
+    return { driver, state: 'ready', version, backend, kinds: [...kinds] };
+  } catch (error) {
+    if (error instanceof ProgramMissingError) return unusable('not-installed', error.message);
+    if (!(error instanceof MachineError)) throw error;
+    const state = MESSAGES.noPermission.test(error.message) ? 'no-permission' : 'daemon-down';
+    const isRemote = backend.remote !== undefined && backend.remote !== 'local';
+    return unusable(state, error.message, isRemote ? `${dialect.program} remote list` : undefined);
+  }
+}
+
+// The scope is pinned in each guest's record, so that a later `remote switch` cannot hide a guest from the purge.
+async function currentScope(
+  client: LxdClient,
+  scope: LxdScope,
+  signal?: AbortSignal,
+): Promise<Pick<Backend, 'remote' | 'project'>> {
+  const output = async (...args: string[]): Promise<string> =>
+    (await client.call(['remote', ...args], { signal, timeoutMs: PROBE_TIMEOUT_MS })).stdout.toString().trim();
+  const [remote, list] = await Promise.all([scope.remote ?? output('get-default'), output('list', '--format=json')]);
+  const remotes = z.record(z.string(), z.object({ Project: z.string().optional() })).parse(JSON.parse(list));
+  const fromEnvironment = client.backend.driver === 'incus' ? scope.env.INCUS_PROJECT : undefined;
+  return { remote, project: scope.project || fromEnvironment || remotes[remote]?.Project || 'default' };
+}
+
+// Ubuntu Server ships an `lxc` that installs the LXD snap when it is run.
+function isOnlyInstallerStub(): boolean {
+  return existsSync('/usr/share/lxd-installer') && !existsSync('/snap/bin/lxc');
+}
+
+function pick(env: Environment, names: readonly string[]): Record<string, string> {
+  return Object.fromEntries(names.flatMap((name) => (env[name] ? [[name, env[name]]] : [])));
+}

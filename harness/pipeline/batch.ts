@@ -1,0 +1,83 @@
+import { availableParallelism, totalmem } from 'node:os';
+import pLimit from 'p-limit';
+import type { Result } from '../source/result.js';
+import { Backends } from './backends.js';
+import type { BootOptions } from './options.js';
+import type { Plan } from './plan.js';
+import { draftOf, finishResult, textCleaner } from './result.js';
+
+const BYTES_PER_GUEST = 2 * 1024 ** 3;
+const MOST_DEFAULT_JOBS = 8;
+
+export interface BatchOptions extends BootOptions {
+  /** How many guests at once. By default, what fits this host. */
+  jobs?: number;
+  /** Start nothing more after the first scenario that does not pass. */
+  failFast?: boolean;
+  /** Run only share `index` of `count`, counted from 1. */
+  shard?: { index: number; count: number };
+  /** How often to try again after the machine's faults. The config's own are never retried. */
+  retries?: number;
+  /** Sees each result as soon as it is final. */
+  onResult?: (result: Result) => void;
+  /** @internal Words the command that repeats a scenario. */
+  repeat?: (plan: Plan) => string;
+}
+
+type RunOne = (plan: Plan, backends: Backends) => Promise<Result>;
+
+/** A boot spends much of its time waiting, so the cores can take more than one each. */
+export function defaultJobs(): number {
+  const fitsMemory = Math.floor(totalmem() / BYTES_PER_GUEST) - 1;
+  return Math.max(1, Math.min(availableParallelism() * 2, fitsMemory, MOST_DEFAULT_JOBS));
+}
+
+/** Gives the results in the order of the plans. */
+export async function runBatch(plans: readonly Plan[], options: BatchOptions, runOne: RunOne): Promise<Result[]> {
+  const { shard = { index: 1, count: 1 } } = options;
+  const backends = new Backends(options);
+  const limit = pLimit(options.jobs ?? defaultJobs());
+  let hasFailed = false;
+
+  const runOrSkip = async (plan: Plan): Promise<Result> => {
+    const reason = options.signal?.aborted
+      ? 'the run was interrupted'
+      : hasFailed && options.failFast && 'another scenario failed first';
+    const result = reason ? skipped(plan, reason) : await runWithRetries(plan, backends, options, runOne);
+    hasFailed ||= result.outcome !== 'passed';
+    if (options.repeat) result.repeat = textCleaner(plan.secrets)(options.repeat(plan));
+    options.onResult?.(result);
+    return result;
+  };
+  const runs = plans
+    .filter((_, index) => index % shard.count === shard.index - 1)
+    .map((plan) => limit(runOrSkip, plan));
+  // Every guest is purged before any one's wrong call is thrown.
+  await Promise.allSettled(runs);
+  await backends.swept();
+  return Promise.all(runs);
+}
+
+async function runWithRetries(plan: Plan, backends: Backends, options: BatchOptions, runOne: RunOne): Promise<Result> {
+  let result = await runOne(plan, backends);
+  const notes: string[] = [];
+  while (notes.length < (options.retries ?? 0) && mayGoBetter(result) && !options.signal?.aborted) {
+    const fault = result.findings.find((finding) => finding.fault === 'machine');
+    notes.push(`try ${notes.length + 1} was retried after the machine's fault: ${fault?.message}`);
+    backends.forget();
+    result = await runOne({ ...plan, retried: [...notes] }, backends);
+  }
+  return result;
+}
+
+// These come out the same every time.
+const LASTING_FAULTS = new Set(['needs-vm', 'locked-out']);
+
+function mayGoBetter({ outcome, findings }: Result): boolean {
+  return outcome === 'errored' && !findings.some(({ rule }) => LASTING_FAULTS.has(rule));
+}
+
+function skipped(plan: Plan, reason: string): Result {
+  const draft = { ...draftOf(plan), findings: [], notes: [`skipped, since ${reason}`] };
+  return { ...finishResult(plan, draft, {}), outcome: 'skipped' };
+}

@@ -1,0 +1,92 @@
+import { readFile } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import { mergeOverlays, type Overlay } from '../agent/overlay.js';
+import { chooseDelivery, type Delivery } from '../boot/deliver.js';
+import { proxyOverlay } from '../boot/proxy-overlay.js';
+import { traceOverlay } from '../boot/trace/overlay.js';
+import type { ChosenBackend } from '../drivers/choose.js';
+import type { GuestSpec } from '../drivers/driver.js';
+import { newGuestName } from '../drivers/ownership/lease.js';
+import type { Scenario } from '../scenario/scenario.js';
+import { MachineError, messageOf, UsageError } from '../source/errors.js';
+import type { BootOptions } from './options.js';
+import type { Plan } from './plan.js';
+
+const DEFAULT_TIMEOUT_MS = 5 * 60_000;
+
+/** What guest a plan gets on a backend, once flags, the scenario and the defaults are settled. */
+export interface Launch {
+  spec: GuestSpec;
+  delivery: Delivery;
+  traced: boolean;
+  timeoutMs: number;
+  notes: string[];
+}
+
+export function describeLaunch({ name, scenario }: Plan, backend: ChosenBackend, options: BootOptions): Launch {
+  const { guest, timeout } = scenario.settings;
+  const driver = backend.driver.backend.driver;
+  const kind = options.kind ?? guest.kind ?? backend.kinds[0] ?? 'container';
+  if (!backend.kinds.includes(kind)) {
+    throw new MachineError(
+      `${backend.driver.backend.sandbox ? 'the sandbox' : `this ${driver}`} cannot start a ${kind}`,
+      {
+        fix: kind === 'vm' ? 'use Multipass, or LXD or Incus on a host with KVM' : 'use LXD or Incus',
+      },
+    );
+  }
+  const { image, notes } = backend.image(options.image ?? guest.image);
+  if (kind === 'container')
+    notes.push("a container shares the host's kernel, so disks, swap and kernel modules were not tested");
+  const delivery = chooseDelivery(driver, kind, options.delivery ?? guest.delivery);
+  return {
+    spec: {
+      name: newGuestName(name),
+      kind,
+      image,
+      labels: {},
+      cpus: guest.cpus,
+      memoryBytes: guest.memory,
+      diskBytes: guest.disk,
+      profiles: guest.profiles,
+      network: guest.network,
+      target: options.target,
+    },
+    delivery,
+    traced: options.trace !== false && delivery !== 'native',
+    timeoutMs: options.timeoutMs ?? timeout ?? DEFAULT_TIMEOUT_MS,
+    notes,
+  };
+}
+
+/** All that the harness adds to this guest. */
+export async function overlayFor(
+  scenario: Scenario,
+  { cloud, userData }: NonNullable<Plan['content']>,
+  { spec, traced }: Launch,
+): Promise<Overlay> {
+  const { proxy, no_proxy = [] } = scenario.settings.guest;
+  return mergeOverlays([
+    await cloud.overlay(spec),
+    proxyOverlay({
+      proxy: proxy === undefined ? undefined : { url: proxy, noProxy: [...cloud.localHosts, ...no_proxy] },
+      certificates: await readCertificates(scenario),
+    }),
+    ...(traced ? [traceOverlay(userData)] : []),
+  ]);
+}
+
+async function readCertificates({ settings, baseDir, locate }: Scenario): Promise<string[]> {
+  const certificates: string[] = [];
+  for (const [index, file] of (settings.guest.ca_certs ?? []).entries()) {
+    const location = locate(['guest', 'ca_certs', index]);
+    const text = await readFile(resolve(baseDir, file), 'utf8').catch((error) => {
+      throw new UsageError(`cannot read the certificate: ${messageOf(error)}`, { location });
+    });
+    // The guest's trust store takes one certificate a file.
+    const found = text.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g);
+    if (!found) throw new UsageError(`${file} holds no PEM certificate`, { location });
+    certificates.push(...found.map((pem) => `${pem.replaceAll('\r', '')}\n`));
+  }
+  return certificates;
+}

@@ -1,0 +1,99 @@
+import { variableProblems } from '../checks/variables.js';
+import type { Cloud } from '../clouds/cloud.js';
+import { createCloud } from '../clouds/create.js';
+import { findSecrets, lintUserData } from '../lint/lint.js';
+import type { Scenario } from '../scenario/scenario.js';
+import type { Target } from '../scenario/targets.js';
+import { UsageError } from '../source/errors.js';
+import type { Finding } from '../source/finding.js';
+import type { Payload } from '../source/payload.js';
+import { readUserData, type UserData } from '../userdata/model.js';
+import { environmentOf, type LintOptions } from './options.js';
+import { type RenderedScenario, renderTargets } from './render.js';
+import { type SchemaSource, schemaSource } from './schema-source.js';
+
+/** All that is known of one scenario before any guest exists. */
+export interface Plan {
+  name: string;
+  /** What `only` must say to take this one from its own target, if that has several. */
+  variant?: string;
+  scenario: Scenario;
+  /** Missing when rendering failed. */
+  content?: { payload: Payload; userData: UserData; cloud: Cloud };
+  findings: Finding[];
+  /** Values to mask in all text that leaves. */
+  secrets: string[];
+  /** Every file that was read. */
+  inputs: string[];
+  seconds: Record<string, number>;
+  /** A note for each earlier try that the machine spoilt. */
+  retried?: string[];
+}
+
+/** Renders and lints. `schemas` is where lint gets cloud-init's schema; without it there is no lint. */
+export async function planTargets(
+  targets: readonly Target[],
+  options: LintOptions,
+  schemas: SchemaSource | undefined,
+): Promise<Plan[]> {
+  const plans: Plan[] = [];
+  for (const rendered of await renderTargets(targets, options)) {
+    options.signal?.throwIfAborted();
+    plans.push(await planRendered(rendered, options, schemas));
+  }
+  return plans;
+}
+
+/** Plans for a boot, which never downloads the schema: the guest has its own. */
+export function planBoots(targets: readonly Target[], options: LintOptions & { lint?: boolean }): Promise<Plan[]> {
+  return planTargets(targets, options, options.lint === false ? undefined : schemaSource(options, 'if-cached'));
+}
+
+export async function planRendered(
+  rendered: RenderedScenario,
+  options: LintOptions,
+  schemas: SchemaSource | undefined,
+): Promise<Plan> {
+  const { name, variant, scenario, payload } = rendered;
+  const inputs = [...(scenario.path ? [scenario.path] : []), ...rendered.inputs];
+  const plan: Plan = {
+    name,
+    variant,
+    scenario,
+    findings: [...rendered.findings],
+    secrets: [],
+    inputs,
+    seconds: { render: rendered.seconds },
+  };
+  if (!payload) return plan;
+
+  refuseUnknownVariables(scenario, payload.variables);
+  const started = performance.now();
+  const cloud = createCloud({
+    name: options.cloud ?? scenario.cloud,
+    spec: scenario.settings.cloud,
+    payload,
+    env: environmentOf(options),
+    locate: (path) => scenario.locate(['cloud', ...path]),
+  });
+  const userData = await readUserData(payload, cloud.name);
+  plan.content = { payload, userData, cloud };
+  plan.secrets = [...payload.secrets, ...cloud.secrets, ...(await findSecrets(userData))];
+  if (!schemas) return plan;
+
+  const { schema, findings } = await schemas(options.image ?? scenario.settings.guest.image);
+  plan.findings.push(
+    ...(await lintUserData(userData, { cloud, schema })),
+    ...(cloud.lint?.(userData) ?? []),
+    ...findings,
+  );
+  plan.seconds.lint = (performance.now() - started) / 1000;
+  return plan;
+}
+
+function refuseUnknownVariables({ settings, locate }: Scenario, variables: Record<string, string>): void {
+  for (const [index, check] of settings.checks.entries()) {
+    const [problem] = variableProblems(check, variables);
+    if (problem) throw new UsageError(problem.message, { location: locate(['checks', index, ...problem.path]) });
+  }
+}

@@ -1,0 +1,30 @@
+import type { Target } from '../scenario/targets.js';
+import { UsageError } from '../source/errors.js';
+import type { Finding } from '../source/finding.js';
+import type { RenderOptions } from './options.js';
+import { planRendered } from './plan.js';
+import { renderTargets } from './render.js';
+import { draftOf, finishResult } from './result.js';
+
+export interface RenderResult {
+  /** The user-data as the cloud would get it, never masked. Missing when a finding is an error. */
+  bytes?: Buffer;
+  findings: Finding[];
+}
+
+/** Renders a target that has exactly one user-data. */
+export async function render(target: Target, options: RenderOptions = {}): Promise<RenderResult> {
+  const all = await renderTargets([target], options);
+  const [rendered] = all;
+  if (!rendered || all.length > 1) {
+    const isResources = new Set(all.map(({ address }) => address)).size === all.length;
+    const choices = all.map(({ name, address }) =>
+      isResources && address ? `--resource ${address}` : `--only ${name}`,
+    );
+    throw new UsageError(`there are ${all.length} user-data here; choose one:\n  ${choices.join('\n  ')}`);
+  }
+  const bytes = rendered.payload?.bytes;
+  if (rendered.findings.length === 0) return { bytes, findings: [] };
+  const plan = await planRendered(rendered, options, undefined);
+  return { bytes, findings: finishResult(plan, draftOf(plan), {}).findings };
+}

@@ -1,0 +1,69 @@
+import { renderUserData } from '../render/render.js';
+import type { Rendering } from '../render/request.js';
+import { expandMatrix } from '../scenario/matrix.js';
+import type { Scenario } from '../scenario/scenario.js';
+import { loadTargets, type Target } from '../scenario/targets.js';
+import { UsageError } from '../source/errors.js';
+import { environmentOf, type RenderOptions } from './options.js';
+
+/** One user-data of one scenario. A matrix, or a Terraform folder with several resources, gives several. */
+export interface RenderedScenario extends Rendering {
+  /** Unique among those rendered together. */
+  name: string;
+  /** What `only` must say to take this one from its own target, if that has several. */
+  variant?: string;
+  scenario: Scenario;
+  seconds: number;
+}
+
+export async function renderTargets(targets: readonly Target[], options: RenderOptions): Promise<RenderedScenario[]> {
+  const { tags = [], only = [] } = options;
+  const scenarios = (await loadTargets(targets))
+    .filter(({ settings }) => tags.length === 0 || tags.some((tag) => settings.tags.includes(tag)))
+    .flatMap(expandMatrix);
+  if (scenarios.length === 0) throw new UsageError(`no scenario has the tag ${tags.join(' or ')}`);
+
+  const rendered: RenderedScenario[] = [];
+  for (const scenario of scenarios) rendered.push(...(await renderScenario(scenario, options)));
+  const named = withUniqueNames(rendered);
+  const missing = only.find((name) => !named.some((one) => one.name === name));
+  if (missing !== undefined) {
+    throw new UsageError(`nothing here is named "${missing}"`, {
+      fix: `use one of: ${named.map(({ name }) => name).join(' ')}`,
+    });
+  }
+  return named.filter(({ name }) => only.length === 0 || only.includes(name));
+}
+
+async function renderScenario(scenario: Scenario, options: RenderOptions): Promise<RenderedScenario[]> {
+  const started = performance.now();
+  const renderings = await renderUserData({
+    keys: scenario.settings,
+    baseDir: scenario.baseDir,
+    locate: scenario.locate,
+    overrides: options,
+    env: environmentOf(options),
+  });
+  const seconds = (performance.now() - started) / 1000 / renderings.length;
+  const hasSeveral = renderings.length > 1;
+  return renderings.map((rendering) => {
+    const name = hasSeveral ? `${scenario.name}[${rendering.address}]` : scenario.name;
+    return {
+      ...rendering,
+      name,
+      variant: hasSeveral || scenario.settings.matrix ? name : undefined,
+      scenario,
+      seconds,
+    };
+  });
+}
+
+function withUniqueNames(rendered: RenderedScenario[]): RenderedScenario[] {
+  const taken = new Set<string>();
+  return rendered.map((one) => {
+    let name = one.name;
+    for (let count = 2; taken.has(name); count += 1) name = `${one.name}-${count}`;
+    taken.add(name);
+    return { ...one, name };
+  });
+}

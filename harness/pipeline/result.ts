@@ -1,0 +1,89 @@
+import { withoutAllowed } from '../lint/allow.js';
+import { BootcheckError, messageOf } from '../source/errors.js';
+import type { Finding } from '../source/finding.js';
+import { Masker } from '../source/masker.js';
+import { printable } from '../source/printable.js';
+import type { Outcome, Result } from '../source/result.js';
+import { frameReader } from './frames.js';
+import type { Plan } from './plan.js';
+
+/** A result as it is gathered: not yet judged, filtered or masked. */
+export type Draft = Omit<Result, 'outcome' | 'seconds'> & { seconds: Record<string, number> };
+
+export function draftOf({ name, findings, seconds, retried = [] }: Plan): Draft {
+  return { name, findings: [...findings], checks: [], notes: [...retried], seconds: { ...seconds } };
+}
+
+/** The findings that the scenario does not accept on purpose. What could not be found out cannot be accepted. */
+export function standingFindings(plan: Plan, findings: readonly Finding[]): Finding[] {
+  if (!plan.content) return [...findings];
+  const standing = new Set(withoutAllowed([...findings], plan.scenario.settings.allow, plan.content.payload));
+  return findings.filter(
+    (finding) => standing.has(finding) || (finding.fault === 'machine' && finding.rule !== 'needs-vm'),
+  );
+}
+
+export function outcomeOf(findings: readonly Finding[], strict = false): Outcome {
+  const counted = findings.filter(({ severity }) => strict || severity === 'error');
+  if (counted.some(({ fault }) => fault !== 'machine')) return 'failed';
+  return counted.length > 0 ? 'errored' : 'passed';
+}
+
+/** The one way out for text: secrets masked, and nothing left that could drive a terminal. */
+export function textCleaner(secrets: readonly string[]): (text: string) => string {
+  const masker = new Masker(secrets);
+  // Twice, since taking out an escape sequence can join the halves of a secret.
+  return (text) => masker.mask(printable(masker.mask(text)));
+}
+
+export function finishResult(plan: Plan, draft: Draft, { strict }: { strict?: boolean }): Result {
+  const clean = textCleaner(plan.secrets);
+  const maybe = (text: string | undefined): string | undefined => text && clean(text);
+  const frameAt = frameReader(clean);
+  const findings = standingFindings(plan, draft.findings);
+  const phases = Object.entries(draft.seconds);
+  const total = draft.seconds.total ?? phases.reduce((sum, [, seconds]) => sum + seconds, 0);
+  const { name, artifacts, guest, checks, notes, timeline } = draft;
+  return {
+    name: printable(name),
+    outcome: outcomeOf(findings, strict),
+    artifacts,
+    guest: guest && {
+      ...guest,
+      os: maybe(guest.os),
+      arch: maybe(guest.arch),
+      cloud_init: maybe(guest.cloud_init),
+      datasource: maybe(guest.datasource),
+    },
+    findings: findings.map((finding) => ({
+      ...finding,
+      message: clean(finding.message),
+      fix: maybe(finding.fix),
+      evidence: maybe(finding.evidence),
+      frame: frameAt(finding),
+    })),
+    checks: checks.map((check) => ({ ...check, name: clean(check.name), message: maybe(check.message) })),
+    notes: [...new Set(notes.map(clean))],
+    timeline: timeline?.map((entry) => ({ ...entry, name: clean(entry.name) })),
+    seconds: { ...Object.fromEntries(phases.map(([phase, seconds]) => [phase, round(seconds)])), total: round(total) },
+    attempts: plan.retried && plan.retried.length + 1,
+  };
+}
+
+/** A failure of the host, the backend or bootcheck itself. */
+export function machineFinding(rule: string, error: unknown): Finding {
+  const finding: Finding = { rule, severity: 'error', stage: 'boot', fault: 'machine', message: messageOf(error) };
+  if (error instanceof BootcheckError) return { ...finding, ...error.location, fix: error.fix };
+  // A system call's failure explains itself; anything else is a bug of ours.
+  if (error instanceof Error && 'syscall' in error) return finding;
+  return {
+    ...finding,
+    rule: 'internal-error',
+    evidence: (error as Error)?.stack,
+    fix: 'this is a bug in bootcheck; please report it',
+  };
+}
+
+function round(seconds: number): number {
+  return Math.round(seconds * 100) / 100;
+}

@@ -1,0 +1,54 @@
+import { DEFAULT_RELEASE, ubuntuRelease } from '../drivers/ubuntu.js';
+import { type CloudConfigSchema, cacheSchema, loadSchema } from '../lint/schema-cache.js';
+import { MachineError } from '../source/errors.js';
+import type { Finding } from '../source/finding.js';
+import { type HostOptions, type LintOptions, settingsOf } from './options.js';
+
+/** Gives cloud-init's schema for an image, or the finding that there is none. */
+export type SchemaSource = (image: string | undefined) => Promise<{ schema?: CloudConfigSchema; findings: Finding[] }>;
+
+export function schemaSource(options: LintOptions, need: 'required' | 'if-cached'): SchemaSource {
+  const loaded = new Map<string, ReturnType<SchemaSource>>();
+  return (image) => {
+    const key = cacheKey(image);
+    const result = loaded.get(key) ?? load(key, options, need === 'required');
+    loaded.set(key, result);
+    return result;
+  };
+}
+
+/** Keeps an image's schema for later lint. A cache that cannot be written only costs that. */
+export async function rememberSchema(image: string | undefined, json: string, options: HostOptions): Promise<void> {
+  await cacheSchema(settingsOf(options).cacheDir, cacheKey(image), json).catch(() => {});
+}
+
+async function load(image: string, options: LintOptions, isRequired: boolean): ReturnType<SchemaSource> {
+  const request = {
+    cacheDir: settingsOf(options).cacheDir,
+    file: options.schema,
+    url: options.schemaUrl,
+    signal: options.signal,
+  };
+  let reason = 'none is cached, and downloading is turned off';
+  try {
+    const schema = await loadSchema({ ...request, image, download: isRequired && !options.offline });
+    if (schema || !isRequired) return { schema, findings: [] };
+  } catch (error) {
+    if (!(error instanceof MachineError)) throw error;
+    if (!isRequired) return { findings: [] };
+    reason = error.message;
+  }
+  const finding: Finding = {
+    rule: 'schema-unavailable',
+    severity: 'error',
+    stage: 'lint',
+    fault: 'machine',
+    message: `the config was not checked against cloud-init's schema: ${reason}`,
+    fix: 'pass --schema FILE, or boot once with `bootcheck run`, which caches the schema of its image',
+  };
+  return { findings: [finding] };
+}
+
+function cacheKey(image: string = DEFAULT_RELEASE): string {
+  return ubuntuRelease(image) ?? image;
+}

@@ -1,0 +1,51 @@
+import { guestHandle } from '../boot/guest.js';
+import type { Driver } from '../drivers/driver.js';
+import { openDriver } from '../drivers/open.js';
+import { resumeSandbox, sandboxStatus } from '../sandbox/index.js';
+import { MachineError, UsageError } from '../source/errors.js';
+import type { Result } from '../source/result.js';
+import { addChecks, configChecks, writtenChecks } from './check.js';
+import { findKeptGuest, type KeptGuest } from './kept.js';
+import type { HostOptions } from './options.js';
+import { planRendered } from './plan.js';
+import { renderTargets } from './render.js';
+import { draftOf, finishResult, machineFinding } from './result.js';
+
+/** The driver of a kept guest, once that guest is running. */
+export async function reachKeptGuest({ record }: KeptGuest, { signal }: HostOptions): Promise<Driver> {
+  const { backend, name } = record;
+  if (backend.sandbox && !(await sandboxStatus(backend.sandbox)).running)
+    await resumeSandbox(backend.sandbox, { signal });
+  const driver = openDriver(backend);
+  const state = await driver.state(name, signal);
+  if (state === 'missing') throw new MachineError(`${name} is gone`, { fix: 'forget it with: bootcheck clean' });
+  if (state === 'stopped') await driver.start(name, signal);
+  return driver;
+}
+
+/** Runs a scenario's checks, as its file has them now, on its kept guest. Nothing is booted. */
+export async function verify(name?: string, options: HostOptions & { strict?: boolean } = {}): Promise<Result> {
+  const found = await findKeptGuest(name, options);
+  const { record, kept } = found;
+  if (kept.path === undefined) throw new UsageError(`${record.name} was booted from code, so it has no scenario file`);
+  const planOptions = { ...options, ...kept.options };
+  const all = await renderTargets([kept.path], planOptions);
+  const rendered = all.length === 1 ? all[0] : all.find((one) => one.variant === kept.variant);
+  if (!rendered) throw new UsageError(`${kept.path} no longer has ${kept.scenario}`);
+
+  const plan = await planRendered(rendered, planOptions, undefined);
+  const draft = draftOf(plan);
+  draft.guest = { driver: record.backend.driver, kind: record.kind, name: record.name, ...kept.guest, kept: true };
+  draft.notes.push('only the checks ran, on the guest as it is now; its boot was not judged again');
+  const started = performance.now();
+  try {
+    const guest = guestHandle(await reachKeptGuest(found, options), record);
+    const signal = options.signal ?? new AbortController().signal;
+    if (plan.content) await addChecks([...configChecks(plan), ...writtenChecks(plan)], { plan, guest, draft, signal });
+  } catch (error) {
+    options.signal?.throwIfAborted();
+    draft.findings.push(machineFinding('machine-error', error));
+  }
+  draft.seconds.checks = (performance.now() - started) / 1000;
+  return finishResult(plan, draft, options);
+}

@@ -1,0 +1,133 @@
+import { dirname, join } from 'node:path';
+import picocolors from 'picocolors';
+import type { Finding } from '../source/finding.js';
+import { formatLocation } from '../source/location.js';
+import { printable } from '../source/printable.js';
+import type { CheckResult, GuestInfo, Outcome, Result } from '../source/result.js';
+
+export interface TerminalStyle {
+  color: boolean;
+  /** Show each check derived from the config, and where the time went. */
+  verbose?: boolean;
+}
+
+type Colors = ReturnType<typeof picocolors.createColors>;
+
+const WIDTH = 100;
+const SLOWEST_SHOWN = 15;
+const MARKS = {
+  passed: ['✔', 'green'],
+  failed: ['✖', 'red'],
+  errored: ['!', 'yellow'],
+  skipped: ['-', 'dim'],
+} as const;
+
+export function formatResult(result: Result, style: TerminalStyle): string {
+  const colors = picocolors.createColors(style.color);
+  const body = [
+    ...result.findings.flatMap((finding) => findingLines(finding, colors)),
+    ...checkLines(result.checks, style, colors),
+    ...(style.verbose ? timeLines(result) : []),
+    ...result.notes.map((note) => colors.dim(`note: ${note}`)),
+    ...keptLines(result.guest),
+    ...(result.artifacts ? [`logs: ${printable(logFolder(result.artifacts))}/`] : []),
+  ];
+  return [headline(result, colors), ...indent(body), ''].join('\n');
+}
+
+/** What closes a run of several scenarios: the counts, and how to repeat each that did not pass. */
+export function formatSummary(results: readonly Result[], style: TerminalStyle): string {
+  const colors = picocolors.createColors(style.color);
+  const counts = (Object.keys(MARKS) as Outcome[])
+    .map((outcome) => [results.filter((result) => result.outcome === outcome).length, outcome] as const)
+    .filter(([count]) => count > 0)
+    .map(([count, outcome]) => colors[MARKS[outcome][1]](`${count} ${outcome}`));
+  const repeats = results
+    .filter(({ outcome, repeat }) => repeat && (outcome === 'failed' || outcome === 'errored'))
+    .map(
+      ({ outcome, name, repeat }) =>
+        `${mark(outcome, colors)} ${name}  ${colors.dim('repeat:')} ${printable(repeat ?? '')}`,
+    );
+  return ['', counts.join(', '), ...indent(repeats), ''].join('\n');
+}
+
+export function describeGuest({ driver, kind, os, cloud_init, datasource }: GuestInfo): string {
+  const cloud = datasource && datasource !== 'nocloud' && `datasource ${datasource}`;
+  return [`${driver} ${kind}`, os, cloud_init && `cloud-init ${cloud_init}`, cloud].filter(Boolean).join(', ');
+}
+
+export function findingLines(finding: Finding, colors: Colors = picocolors.createColors(false)): string[] {
+  const { severity, rule, file, line, frame, message, evidence, fix } = finding;
+  const place = file === undefined ? '' : `  ${printable(formatLocation({ file, line }))}`;
+  const details = [
+    message,
+    ...(evidence ? [colors.dim(evidence.trimEnd())] : []),
+    ...(fix ? [`${colors.cyan('fix:')} ${fix}`] : []),
+  ];
+  return [
+    `${colors[severity === 'error' ? 'red' : 'yellow'](severity)}  ${colors.bold(rule)}${place}`,
+    ...(frame ? [frame] : []),
+    ...indent(details),
+  ];
+}
+
+function headline({ name, outcome, guest, seconds }: Result, colors: Colors): string {
+  const about = guest ? `  ${describeGuest(guest)}` : '';
+  const time = `${seconds.total.toFixed(1)}s`;
+  const gap = ' '.repeat(Math.max(2, WIDTH - 10 - name.length - about.length - time.length));
+  return `${mark(outcome, colors)} ${colors.bold(name)}${about}${gap}${colors.dim(time)}`;
+}
+
+function checkLines(checks: readonly CheckResult[], { verbose }: TerminalStyle, colors: Colors): string[] {
+  const shown = checks.filter(({ derived, outcome }) => verbose || !derived || outcome !== 'passed');
+  const folded = checks.length - shown.length;
+  const items =
+    folded === 0 ? shown : [...shown, { outcome: 'passed' as const, name: `${folded} from the config itself` }];
+  const lines: { text: string; width: number }[] = [];
+  for (const { outcome, name } of items) {
+    const item = { text: `${mark(outcome, colors)} ${name}`, width: name.length + 5 };
+    const last = lines.at(-1);
+    if (last && last.width + item.width <= WIDTH)
+      Object.assign(last, { text: `${last.text}   ${item.text}`, width: last.width + item.width });
+    else lines.push(item);
+  }
+  return lines.map(({ text }) => text);
+}
+
+function timeLines({ timeline = [], seconds }: Result): string[] {
+  const phases = Object.entries(seconds).filter(([phase]) => phase !== 'total');
+  const slowest = timeline
+    .toSorted((a, b) => b.seconds - a.seconds)
+    .slice(0, SLOWEST_SHOWN)
+    .map(({ seconds, kind, name, file, line }) => {
+      const place = file === undefined ? '' : `  ${printable(formatLocation({ file, line }))}`;
+      return `${seconds.toFixed(2).padStart(7)}s  ${kind.padEnd(7)}  ${name}${place}`;
+    });
+  return [`time: ${phases.map(([phase, value]) => `${phase} ${value.toFixed(1)}s`).join(', ')}`, ...slowest];
+}
+
+function keptLines(guest: GuestInfo | undefined): string[] {
+  if (!guest?.kept) return [];
+  return [
+    `kept: ${guest.name}${guest.address ? ` at ${guest.address}` : ''}`,
+    ...indent([
+      `a shell in it:     bootcheck shell ${guest.name}`,
+      `the checks again:  bootcheck verify ${guest.name}`,
+      'remove it:         bootcheck clean --kept',
+    ]),
+  ];
+}
+
+// A run's own folder has a `latest` link beside it, which is easier to type.
+function logFolder(artifacts: string): string {
+  return /\dZ-[0-9a-f]{4}$/.test(artifacts) ? join(dirname(artifacts), 'latest') : artifacts;
+}
+
+function mark(outcome: Outcome, colors: Colors): string {
+  const [symbol, color] = MARKS[outcome];
+  return colors[color](symbol);
+}
+
+function indent(blocks: readonly string[]): string[] {
+  return blocks.flatMap((block) => block.split('\n')).map((line) => `  ${line}`.trimEnd());
+}

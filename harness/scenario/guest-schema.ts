@@ -1,0 +1,41 @@
+import { z } from 'zod';
+
+const SIZE = /^(\d+(?:\.\d+)?) ?([KMGT])(i?B)?$/i;
+
+/** Bytes. `2G` is 2 GiB, as on Multipass; `2GB` is decimal, as on LXD. */
+const sizeSchema = z
+  .string({ error: 'expected a size with a unit, such as 512MiB or 2GiB' })
+  .regex(new RegExp(/^\d+(\.\d+)? ?[KMGTkmgt](i?B)?$/), 'expected a size with a unit, such as 512MiB or 2GiB')
+  .transform((text) => {
+    const [, amount, prefix = '', suffix] = SIZE.exec(text) ?? [];
+    return Math.round(Number(amount) * (suffix === 'B' ? 1000 : 1024) ** ('KMGT'.indexOf(prefix.toUpperCase()) + 1));
+  });
+
+export const imageSchema = z
+  .string({ error: 'expected an image name in quotes, such as "24.04"' })
+  .regex(/^[^-\s]/, 'expected an image name, such as "24.04"');
+
+// These end up in the guest's configuration files, so they must be single words.
+const proxyUrlSchema = z
+  .url({ protocol: /^https?$/, error: 'expected a URL such as http://proxy.example:3128' })
+  .regex(/^[^\s"'\\;]+$/, 'a proxy URL has no spaces or quotes; percent-encode them');
+
+export const guestSchema = z
+  .strictObject({
+    image: imageSchema.describe('An Ubuntu release such as "24.04", or any image name that the backend knows.'),
+    driver: z.enum(['multipass', 'lxd', 'incus']).describe('By default, the first backend that answers.'),
+    kind: z.enum(['vm', 'container']).describe('By default, a VM where the backend can start one.'),
+    delivery: z.enum(['direct', 'wrapper', 'native']).describe('How the user-data gets into the guest.'),
+    cpus: z.int().positive(),
+    memory: sizeSchema,
+    disk: sizeSchema,
+    profiles: z.array(z.string().min(1)).describe('LXD and Incus profiles, instead of the default one.'),
+    project: z.string().min(1).describe('An LXD or Incus project.'),
+    network: z.string().min(1).describe("A network of the backend's to attach to."),
+    proxy: proxyUrlSchema.describe('The HTTP proxy that the guest must use.'),
+    no_proxy: z.array(z.string().regex(/^[\w.:*/-]+$/, 'expected a host name, a domain or an address')),
+    ca_certs: z.array(z.string().min(1)).describe('PEM files with certificates for the guest to trust.'),
+  })
+  .partial();
+
+export type GuestSettings = z.output<typeof guestSchema>;

@@ -1,0 +1,16 @@
+import type { Location } from '../source/location.js';
+import type { CloudName } from '../source/payload.js';
+import type { ScenarioSettings } from './schema.js';
+
+export interface Scenario {
+  name: string;
+  settings: ScenarioSettings;
+  /** The folder that its paths are relative to. */
+  baseDir: string;
+  /** The scenario file, bare file or Terraform folder. A scenario written in code has none. */
+  path?: string;
+  /** Where the scenario file has this key, or else the nearest key above it. */
+  locate: (path: readonly PropertyKey[]) => Location | undefined;
+  /** Set by the matrix. It beats `settings.cloud`. */
+  cloud?: CloudName;
+}

@@ -1,0 +1,32 @@
+import { z } from 'zod';
+import { checkSchema } from '../checks/schema.js';
+import { cloudSchema } from '../clouds/schema.js';
+import { renderKeys } from '../render/schema.js';
+import { durationSchema } from '../source/duration.js';
+import { guestSchema, imageSchema } from './guest-schema.js';
+
+const matrixSchema = z
+  .strictObject({
+    vars: z.record(z.string(), z.array(z.json()).min(1)),
+    images: z.array(imageSchema).min(1),
+    clouds: z.array(z.enum(['nocloud', 'azure', 'ec2'])).min(1),
+  })
+  .partial();
+
+export const scenarioSchema = z.strictObject({
+  description: z.string().optional().describe('One line, shown by `bootcheck list`.'),
+  tags: z.array(z.string()).default([]).describe('For `--tag`.'),
+  ...renderKeys,
+  cloud: cloudSchema.optional(),
+  guest: guestSchema.default({}),
+  matrix: matrixSchema.optional().describe('Runs the scenario once for each combination.'),
+  timeout: durationSchema.optional().describe('How long the boot may take. 5m by default.'),
+  budget: durationSchema.optional().describe('A slower bootstrap fails.'),
+  allow: z.array(z.string()).default([]).describe('Rules whose findings are accepted on purpose.'),
+  config_checks: z.boolean().default(true).describe('Whether to check what the config itself asks for.'),
+  checks: z.array(checkSchema).default([]),
+});
+
+/** A scenario as it is written. */
+export type ScenarioSpec = z.input<typeof scenarioSchema>;
+export type ScenarioSettings = z.output<typeof scenarioSchema>;
