@@ -10,6 +10,7 @@ import { lintCommand } from './lint.js';
 import { listCommand } from './list.js';
 import { renderCommand } from './render.js';
 import { runCommand } from './run.js';
+import { sandboxCommand } from './sandbox.js';
 import { shellCommand } from './shell.js';
 import { verifyCommand } from './verify.js';
 
@@ -22,6 +23,7 @@ const COMMANDS = [
   listCommand,
   cleanCommand,
   doctorCommand,
+  sandboxCommand,
 ];
 
 const EPILOGUE = `

@@ -25,10 +25,10 @@ export function withReportFlags(command: Command): Command {
 export async function startReporting(context: CliContext, flags: ReportFlags): Promise<Reporting> {
   const style = { color: context.color, verbose: flags.verbose };
   return {
-    add(result) {
+    add(result): void {
       if (!flags.json) context.print(formatResult(result, style));
     },
-    async finish(results) {
+    async finish(results): Promise<void> {
       const report: Report = { version: 1, results };
       if (flags.json) context.print(JSON.stringify(report, null, 2));
       else if (results.length !== 1) context.print(formatSummary(results, style));

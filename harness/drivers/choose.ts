@@ -32,7 +32,9 @@ export interface ChosenBackend {
 }
 
 export function probeBackend(driver: DriverName, request: BackendRequest): Promise<BackendProbe> {
-  return driver === 'multipass' ? probeMultipass(request.signal) : probeLxd(driver, request, request.signal);
+  return driver === 'multipass'
+    ? probeMultipass(request.signal, request.env)
+    : probeLxd(driver, request, request.signal);
 }
 
 /** The first backend that really answers, unless one is named. The sandbox comes last. */
@@ -86,7 +88,7 @@ function inSandbox(sandbox: SandboxStatus, { sandboxDir, project }: BackendReque
   return {
     driver,
     kinds: ['container'],
-    image(asked = DEFAULT_RELEASE) {
+    image(asked = DEFAULT_RELEASE): ReturnType<ChosenBackend['image']> {
       const release = ubuntuRelease(asked);
       if (release === undefined && !/^[^:]+:/.test(asked.replace(/^local:/, ''))) {
         return { image: driver.resolveImage(asked), notes: [] };

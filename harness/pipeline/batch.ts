@@ -71,7 +71,7 @@ async function runWithRetries(plan: Plan, backends: Backends, options: BatchOpti
 }
 
 // These come out the same every time.
-const LASTING_FAULTS = new Set(['needs-vm', 'locked-out']);
+const LASTING_FAULTS = new Set(['needs-vm', 'locked-out', 'native-refused', 'native-value-changed']);
 
 function mayGoBetter({ outcome, findings }: Result): boolean {
   return outcome === 'errored' && !findings.some(({ rule }) => LASTING_FAULTS.has(rule));

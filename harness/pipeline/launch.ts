@@ -39,6 +39,12 @@ export function describeLaunch({ name, scenario }: Plan, backend: ChosenBackend,
   if (kind === 'container')
     notes.push("a container shares the host's kernel, so disks, swap and kernel modules were not tested");
   const delivery = chooseDelivery(driver, kind, options.delivery ?? guest.delivery);
+  if (delivery === 'native' && (guest.proxy || guest.ca_certs)) {
+    throw new UsageError('native delivery adds nothing to the guest, so it cannot set guest.proxy or guest.ca_certs', {
+      location: scenario.locate(['guest', guest.proxy ? 'proxy' : 'ca_certs']),
+      fix: 'use the default delivery',
+    });
+  }
   return {
     spec: {
       name: newGuestName(name),

@@ -1,3 +1,4 @@
+import { excuseFindings } from '../boot/delivery/native-findings.js';
 import { withoutAllowed } from '../lint/allow.js';
 import { BootcheckError, messageOf } from '../source/errors.js';
 import type { Finding } from '../source/finding.js';
@@ -18,9 +19,8 @@ export function draftOf({ name, findings, seconds, retried = [] }: Plan): Draft 
 export function standingFindings(plan: Plan, findings: readonly Finding[]): Finding[] {
   if (!plan.content) return [...findings];
   const standing = new Set(withoutAllowed([...findings], plan.scenario.settings.allow, plan.content.payload));
-  return findings.filter(
-    (finding) => standing.has(finding) || (finding.fault === 'machine' && finding.rule !== 'needs-vm'),
-  );
+  const isUnknown = ({ fault, rule }: Finding): boolean => fault === 'machine' && rule !== 'needs-vm';
+  return excuseFindings(findings.filter((finding) => standing.has(finding) || isUnknown(finding)));
 }
 
 export function outcomeOf(findings: readonly Finding[], strict = false): Outcome {

@@ -23,25 +23,25 @@ export function lxdDriver(backend: Backend): Driver {
   const client = new LxdClient(backend);
   return {
     backend,
-    resolveImage(image = DEFAULT_RELEASE) {
+    resolveImage(image = DEFAULT_RELEASE): string {
       const release = ubuntuRelease(image);
       if (release) return client.dialect.ubuntuImage(release);
       return image.includes(':') ? image : client.at(image);
     },
     create: (spec, signal) => create(client, spec, signal),
-    async start(name, signal) {
+    async start(name, signal): Promise<void> {
       await client.call(['start', client.at(name)], { signal, accept: MESSAGES.alreadyRunning });
     },
-    async stop(name, signal) {
+    async stop(name, signal): Promise<void> {
       await client.call(['stop', client.at(name), '--timeout=100'], { signal, accept: MESSAGES.alreadyStopped });
     },
-    async state(name, signal) {
+    async state(name, signal): Promise<GuestState> {
       const instance = await client.query(`/1.0/instances/${name}`, { signal, accept: MESSAGES.missing });
       return instance === undefined ? 'missing' : listed(instanceSchema.parse(instance)).state;
     },
     exec: (name, argv, options) => execInGuest(client, name, argv, options),
     push: (name, files, signal) => pushFiles(client, name, files, signal),
-    async pull(name, path, keepBytes, signal) {
+    async pull(name, path, keepBytes, signal): Promise<Buffer | undefined> {
       const { exitCode, stdout } = await client.call(['file', 'pull', '-q', client.at(name + path), '-'], {
         signal,
         keepBytes,
@@ -50,24 +50,24 @@ export function lxdDriver(backend: Backend): Driver {
       return exitCode === 0 ? stdout : undefined;
     },
     terminalCommand: (name) => ({ argv: client.argv(['exec', client.at(name), '--']), env: backend.env }),
-    async address(name, signal) {
+    async address(name, signal): Promise<string | undefined> {
       if (backend.sandbox) return undefined;
       const { network } = networkSchema.parse(await client.query(`/1.0/instances/${name}/state`, { signal }));
       return Object.values(network ?? {})
         .flatMap(({ addresses }) => addresses ?? [])
         .find(({ address }) => isOnHostNetwork(address))?.address;
     },
-    async label(name, labels, signal) {
+    async label(name, labels, signal): Promise<void> {
       const settings = Object.entries(labelConfig(labels)).map(([key, value]) => `${key}=${value}`);
       await client.call(['config', 'set', client.at(name), ...settings], { signal });
     },
-    async list(signal) {
+    async list(signal): Promise<ListedGuest[]> {
       return z
         .array(instanceSchema)
         .parse(await client.query('/1.0/instances?recursion=1', { signal }))
         .map(listed);
     },
-    async destroy(name, signal) {
+    async destroy(name, signal): Promise<boolean> {
       const { exitCode } = await client.call(['delete', '--force', client.at(name)], {
         signal,
         accept: MESSAGES.missing,
