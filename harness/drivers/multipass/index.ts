@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { z } from 'zod';
 import { MachineError, UsageError } from '../../source/errors.js';
 import type { Backend, Driver } from '../driver.js';
+import { DEFAULT_RELEASE, ubuntuRelease } from '../ubuntu.js';
 import {
   CALL_TIMEOUT_MS,
   call,
@@ -18,7 +19,6 @@ import { Session } from './session.js';
 
 export { probeMultipass } from './probe.js';
 
-const DEFAULT_IMAGE = '24.04';
 /** Multipass gives a guest five minutes to shut down. */
 const STOP_TIMEOUT_MS = 330_000;
 const NO_FILE = 44;
@@ -105,9 +105,8 @@ export function multipassDriver(backend: Backend): Driver {
   };
 }
 
-function resolveImage(image: string = DEFAULT_IMAGE): string {
+function resolveImage(image: string = DEFAULT_RELEASE): string {
   if (image.startsWith('-')) throw new UsageError(`"${image}" is not the name of an image`);
   if (/^\.{0,2}\//.test(image)) return `file://${resolve(image)}`;
-  // LXD's names for Ubuntu's images, so that one scenario serves both.
-  return image.replace(/^ubuntu:/, '').replace(/^ubuntu-daily:/, 'daily:');
+  return ubuntuRelease(image) ?? image.replace(/^ubuntu-daily:/, 'daily:');
 }

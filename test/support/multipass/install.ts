@@ -29,17 +29,23 @@ export async function installMultipass(initial: StandInSettings = {}) {
   for (const folder of ['bin', 'instances']) mkdirSync(join(home, folder));
   const program = fileURLToPath(new URL('multipass.mjs', import.meta.url));
   writeFileSync(file, `#!/bin/sh\nexec '${process.execPath}' '${program}' "$@"\n`, { mode: 0o755 });
-  if (initial.sandbox) {
-    await execa('ssh-keygen', ['-q', '-t', 'rsa', '-b', '2048', '-N', '', '-C', 'ubuntu@localhost', '-f', join(home, 'key')]);
-  }
+  const keyOptions = ['-t', 'rsa', '-b', '2048', '-N', '', '-C', 'ubuntu@localhost'];
+  if (initial.sandbox) await execa('ssh-keygen', ['-q', ...keyOptions, '-f', join(home, 'key')]);
+  else writeFileSync(join(home, 'key.pub'), 'ssh-rsa KEY ubuntu@localhost');
 
-  const env = { PATH: join(home, 'bin') + delimiter + process.env.PATH, MULTIPASS_SERVER_ADDRESS: `unix:${home}/socket` };
+  const env = {
+    PATH: join(home, 'bin') + delimiter + process.env.PATH,
+    MULTIPASS_SERVER_ADDRESS: `unix:${home}/socket`,
+  };
   const configure = (changes: StandInSettings) =>
     writeFileSync(join(home, 'settings.json'), JSON.stringify({ ...initial, ...changes }));
   const run = (args: string[], input?: string | Buffer) =>
     execa(file, args, { env, input: input ?? '', reject: false, stripFinalNewline: false });
   const calls = (): string[][] =>
-    readFileSync(join(home, 'calls.jsonl'), 'utf8').split('\n').filter(Boolean).map((line) => JSON.parse(line));
+    readFileSync(join(home, 'calls.jsonl'), 'utf8')
+      .split('\n')
+      .filter(Boolean)
+      .map((line) => JSON.parse(line));
 
   configure({});
   sweeps.push(async () => {

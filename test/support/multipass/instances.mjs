@@ -33,7 +33,9 @@ export function visibleInstance(name) {
   const instance = readInstance(name);
   if (!instance || instance.state === 'Preparing' || instance.state === 'Failed') return undefined;
   // The monitor looks only ten times a second, and QEMU tells the real daemon at once.
-  return instance.state === 'Running' && !existsSync(`/proc/${instance.pid}`) ? { ...instance, state: 'Restarting' } : instance;
+  return instance.state === 'Running' && !existsSync(`/proc/${instance.pid}`)
+    ? { ...instance, state: 'Restarting' }
+    : instance;
 }
 
 export function visibleInstances() {

@@ -36,7 +36,10 @@ async function ssh(verb, { address }, command, mostInput = Infinity) {
   if (code === 255 && reason) throw failed(verb, `ssh connection failed: '${reason}'`);
   // OpenSSH remarks on a connection that was cut, and Multipass does not.
   const isCut = code === 255 || code === null;
-  return { code: code ?? 255, stderr: isCut ? stderr.toString().replace(/^(Connection|client_loop|Read from).*\r?\n/gm, '') : stderr };
+  return {
+    code: code ?? 255,
+    stderr: isCut ? stderr.toString().replace(/^(Connection|client_loop|Read from).*\r?\n/gm, '') : stderr,
+  };
 }
 
 export async function execIn(instance, argv) {

@@ -60,7 +60,8 @@ async function watch() {
   for (let deadline = Date.now() + current().timeoutMs; await waitForLogin(deadline); deadline = Infinity) {
     for (; existsSync(`/proc/${current().pid}`); await sleep(current().ready ? 100 : 400)) {
       if (current().ready) continue;
-      if (!isLaunch || logsIn(current().address, '[ -e /var/lib/cloud/instance/boot-finished ]') === 0) update({ ready: true });
+      if (!isLaunch || logsIn(current().address, '[ -e /var/lib/cloud/instance/boot-finished ]') === 0)
+        update({ ready: true });
     }
     update({ state: 'Restarting' });
   }

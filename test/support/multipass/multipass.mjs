@@ -12,8 +12,12 @@ import { Exit, failed, listed, say, sayJson, spin } from './output.mjs';
 
 const VERSION = '1.16.3';
 const OPTIONS = {
-  ...Object.fromEntries(['name', 'cpus', 'memory', 'disk', 'timeout', 'cloud-init', 'format'].map((name) => [name, { type: 'string' }])),
-  ...Object.fromEntries(['purge', 'force', 'no-ipv4', 'no-runtime-information'].map((name) => [name, { type: 'boolean' }])),
+  ...Object.fromEntries(
+    ['name', 'cpus', 'memory', 'disk', 'timeout', 'cloud-init', 'format'].map((name) => [name, { type: 'string' }]),
+  ),
+  ...Object.fromEntries(
+    ['purge', 'force', 'no-ipv4', 'no-runtime-information'].map((name) => [name, { type: 'boolean' }]),
+  ),
   'no-map-working-directory': { type: 'boolean', short: 'n' },
 };
 const newContainer = () => `mp-${randomBytes(5).toString('hex')}`;
@@ -32,7 +36,8 @@ function claim(command, name) {
 }
 
 function timeoutOf({ timeout }) {
-  if (timeout !== undefined && !/^[1-9]\d*$/.test(timeout)) throw new Exit(1, 'error: --timeout value has to be a positive integer');
+  if (timeout !== undefined && !/^[1-9]\d*$/.test(timeout))
+    throw new Exit(1, 'error: --timeout value has to be a positive integer');
   return timeout * 1000 || undefined;
 }
 
@@ -42,14 +47,16 @@ async function waitUntil(command, name, timeoutMs, isDone) {
     const instance = store.readInstance(name) ?? { error: listed(`${name}: shutdown called while starting`) };
     if (instance.error) throw failed(command, instance.error);
     if (isDone(instance)) return;
-    if (Date.now() > deadline) throw new Exit(5, `Timed out waiting for instance ${command === 'launch' ? 'launch' : 'to start'}.`);
+    if (Date.now() > deadline)
+      throw new Exit(5, `Timed out waiting for instance ${command === 'launch' ? 'launch' : 'to start'}.`);
   }
 }
 
 async function readCloudInit(source) {
   if (source === undefined) return '';
   const problem = 'Could not load cloud-init configuration';
-  if (source !== '-' && !existsSync(source)) throw new Exit(1, `${problem}: bad file: ${source}\nPlease ensure that Multipass can read it.`);
+  if (source !== '-' && !existsSync(source))
+    throw new Exit(1, `${problem}: bad file: ${source}\nPlease ensure that Multipass can read it.`);
   const userData = source === '-' ? await text(process.stdin) : readFileSync(source, 'utf8');
   try {
     (await import('./rewrite.mjs')).check(userData);
@@ -92,8 +99,13 @@ const commands = {
   },
 
   info(names) {
-    const instances = names.length ? names.map((name) => find('info', name, { deleted: true })) : store.visibleInstances();
-    const info = instances.map((instance) => [instance.name, { ipv4: addressesOf(instance), state: stateOf(instance) }]);
+    const instances = names.length
+      ? names.map((name) => find('info', name, { deleted: true }))
+      : store.visibleInstances();
+    const info = instances.map((instance) => [
+      instance.name,
+      { ipv4: addressesOf(instance), state: stateOf(instance) },
+    ]);
     sayJson({ errors: [], info: Object.fromEntries(info) });
   },
 
@@ -110,11 +122,19 @@ const commands = {
     claim('launch', name);
     if (!image.startsWith('file://')) {
       if (store.settings.offline) throw failed('launch', 'Remote "" is unknown or unreachable.');
-      if (!['24.04', 'noble'].includes(image)) throw failed('launch', `Unable to find an image matching "${image}" in remote "".`);
+      if (!['24.04', 'noble'].includes(image))
+        throw failed('launch', `Unable to find an image matching "${image}" in remote "".`);
     }
     spin(`Creating ${name}`);
     const limits = { 'limits.cpu': cpus, 'limits.memory': bytes?.toString() };
-    store.startMonitor({ name, container: newContainer(), state: 'Preparing', userData, limits, timeoutMs: timeoutMs ?? 300_000 });
+    store.startMonitor({
+      name,
+      container: newContainer(),
+      state: 'Preparing',
+      userData,
+      limits,
+      timeoutMs: timeoutMs ?? 300_000,
+    });
     await waitUntil('launch', name, timeoutMs, ({ ready }) => ready);
     say(`Launched: ${name}`);
     spin();
@@ -124,16 +144,19 @@ const commands = {
     spin(`Starting ${name}`);
     const instance = store.visibleInstance(name);
     if (!instance) throw failed('start', `instance(s) missing\nInstance '${name}' does not exist.\n`);
-    if (instance.state === 'Unknown') throw failed('start', listed(`Instance '${name}' is already running, but in an unknown state.`));
+    if (instance.state === 'Unknown')
+      throw failed('start', listed(`Instance '${name}' is already running, but in an unknown state.`));
     const timeoutMs = timeoutOf(options);
-    if (instance.state === 'Stopped') store.startMonitor({ ...instance, state: 'Starting', timeoutMs: timeoutMs ?? 300_000 });
+    if (instance.state === 'Stopped')
+      store.startMonitor({ ...instance, state: 'Starting', timeoutMs: timeoutMs ?? 300_000 });
     await waitUntil('start', name, timeoutMs, () => store.visibleInstance(name)?.state === 'Running');
   },
 
   stop([name], { force }) {
     spin(`Stopping ${name}`);
     const instance = find('stop', name);
-    if (!force && /tarting$/.test(instance.state)) throw failed('stop', `Cannot shut down instance ${name} while starting.`);
+    if (!force && /tarting$/.test(instance.state))
+      throw failed('stop', `Cannot shut down instance ${name} while starting.`);
     if (instance.state !== 'Stopped') turnOff(instance, force);
   },
 
@@ -191,7 +214,8 @@ async function main([command, ...args]) {
   appendFileSync(join(store.home, 'calls.jsonl'), `${JSON.stringify([command, ...args])}\n`);
   if (!Object.hasOwn(commands, command)) throw new Exit(1, `the stand-in has no command "${command}"`);
   if (store.settings.daemon === 'never-ran') {
-    const reason = "failed to open file '/usr/local/etc/multipassd/multipass_root_cert.pem': No such file or directory(2)";
+    const reason =
+      "failed to open file '/usr/local/etc/multipassd/multipass_root_cert.pem': No such file or directory(2)";
     throw new Exit(1, `[error] [client] Caught an unhandled exception: ${reason}`);
   }
   if (!['version', 'launch'].includes(command)) requireDaemon(command);

@@ -19,8 +19,13 @@ export function rewrite(text, key) {
   const document = load(text);
   const root = document?.contents;
   if (!root || isNull(root)) return '#cloud-config\n{}\n';
-  if (isScalar(root)) throw new Error('yaml-cpp: error at line 1, column 1: operator[] call on a scalar (key: "users")');
-  for (const [list, addition] of Object.entries({ users: 'default', ssh_authorized_keys: key, packages: 'pollinate' })) {
+  if (isScalar(root))
+    throw new Error('yaml-cpp: error at line 1, column 1: operator[] call on a scalar (key: "users")');
+  for (const [list, addition] of Object.entries({
+    users: 'default',
+    ssh_authorized_keys: key,
+    packages: 'pollinate',
+  })) {
     if (isSeq(root.get(list))) root.get(list).add(document.createNode(addition));
   }
   return `#cloud-config\n${emit(root, '', false)}\n`;
@@ -54,7 +59,8 @@ function isBlock(node) {
 
 function emitScalar(text, inFlow) {
   const needsQuotes =
-    /^(|~|null|Null|NULL)$|^[\s,[\]{}#&*!|>'"%@`]|^[-?](\s|$)|\s$|\s#|[:\p{Cc}]/u.test(text) || (inFlow && /[,?[\]{}]/.test(text));
+    /^(|~|null|Null|NULL)$|^[\s,[\]{}#&*!|>'"%@`]|^[-?](\s|$)|\s$|\s#|[:\p{Cc}]/u.test(text) ||
+    (inFlow && /[,?[\]{}]/.test(text));
   return needsQuotes ? JSON.stringify(text) : text;
 }
 

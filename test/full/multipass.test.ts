@@ -1,0 +1,95 @@
+import { randomBytes } from 'node:crypto';
+import { execa } from 'execa';
+import { expect, onTestFinished, test } from 'vitest';
+import { bundleOf, unpack } from '../../harness/boot/delivery/unpack.js';
+import { wrapperConfig } from '../../harness/boot/delivery/wrapper.js';
+import { guestHandle } from '../../harness/boot/guest.js';
+import { errorsOf, multipassTarget, runOn, sandboxTarget } from '../support/multipass/targets.js';
+
+// Ubuntu's default user, on any image.
+const WITH_UBUNTU = '#cloud-config\nusers: [{name: ubuntu, sudo: "ALL=(ALL) NOPASSWD:ALL", shell: /bin/bash}]\n';
+const signal = new AbortController().signal;
+
+async function expectPass(config: string, keys = {}, flags: string[] = []) {
+  const { result } = await runOn(await multipassTarget(), config, keys, flags);
+  expect(errorsOf(result)).toEqual([]);
+  expect(result.outcome).toBe('passed');
+  return result;
+}
+
+test('logs in during the boot when the config has an ubuntu, and leaves its authorized_keys alone', async () => {
+  const waitForLogin = "runcmd: ['until pgrep -u ubuntu sshd; do sleep 1; done']\n";
+  await expectPass(WITH_UBUNTU + waitForLogin, {
+    checks: [{ command: 'test ! -s /home/ubuntu/.ssh/authorized_keys', exit: 0 }],
+  });
+});
+
+test('stays out of a boot that removes ubuntu', async () => {
+  await expectPass(`${WITH_UBUNTU}runcmd: [sleep 5, userdel ubuntu]\n`);
+});
+
+test('gets in when ubuntu has no sudo and an expired password', async () => {
+  await expectPass(
+    '#cloud-config\nusers: [{name: ubuntu}]\nruncmd: ["! sudo -u ubuntu sudo -n true", chage -d 0 ubuntu]\n',
+  );
+});
+
+test.each(['azure', 'ec2'])('boots as %s on the network that the guest had', async (cloud) => {
+  const config = `#cloud-config\nruncmd: ["${cloud === 'azure' ? '! id ubuntu && id azureuser' : 'true'}"]\n`;
+  const result = await expectPass(config, { cloud });
+  expect(result.guest.datasource).toContain(cloud);
+});
+
+test('reports a lock-out that comes after the first login', async () => {
+  const config = `${WITH_UBUNTU}runcmd:
+  - until pgrep -u ubuntu sshd; do sleep 1; done
+  - echo Port 2222 >/etc/ssh/sshd_config.d/port.conf; systemctl disable --now ssh.socket; systemctl restart ssh; pgrep -u ubuntu | xargs kill
+`;
+  const { result } = await runOn(await multipassTarget(), config);
+  expect(errorsOf(result)).toMatchObject([{ rule: expect.stringContaining('locked-out') }]);
+});
+
+test('reports a guest that it never reaches as locked out', async () => {
+  const config = '#cloud-config\nbootcmd: [ip route flush table main, ip -4 address flush scope global]\n';
+  const { result } = await runOn(await multipassTarget(), config, { timeout: '20s' });
+  expect(errorsOf(result)).toMatchObject([{ rule: expect.stringContaining('locked-out') }]);
+});
+
+test('does not blame the user for a mode that native delivery changed', async () => {
+  const config = '#cloud-config\nwrite_files: [{path: /etc/a, permissions: "644"}]\n';
+  const keys = { checks: [{ file: '/etc/a', mode: '0644' }] };
+  const { result, exitCode } = await runOn(await multipassTarget(), config, keys, ['--delivery', 'native']);
+  expect(result.findings).toContainEqual(expect.objectContaining({ rule: 'native-value-changed', line: 2 }));
+  expect([result.outcome, exitCode]).toEqual(['errored', 3]);
+});
+
+test('unpacks into a clone of a stopped wrapper', async () => {
+  const { driver, image, env } = await multipassTarget();
+  const base = `conformance-${randomBytes(4).toString('hex')}`;
+  const name = `${base}-clone`;
+  onTestFinished(async () => {
+    for (const guest of [name, base]) await driver.destroy(guest);
+  });
+  await driver.create({ name: base, kind: 'vm', image, labels: {}, cloudConfig: wrapperConfig('multipass') });
+  await driver.stop(base);
+  await execa('multipass', ['clone', base, '--name', name], { env });
+  await driver.start(name);
+  await unpack(
+    guestHandle(driver, { name, kind: 'vm' }),
+    { bundle: bundleOf([{ path: '/opt/a', content: 'b' }]) },
+    signal,
+  );
+  expect(`${await driver.pull(name, '/opt/a', 10)}`).toBe('b');
+});
+
+test('says why when cloud-init does not run the wrapper', async () => {
+  const { driver, image } = await sandboxTarget('wrapper');
+  const guest = { name: `conformance-${randomBytes(4).toString('hex')}`, kind: 'container' } as const;
+  onTestFinished(() => driver.destroy(guest.name));
+  await driver.create({ ...guest, image, labels: {}, cloudConfig: wrapperConfig('lxd') });
+  await driver.push(guest.name, [{ path: '/etc/cloud/cloud-init.disabled', content: '' }]);
+  await driver.start(guest.name);
+  await expect(unpack(guestHandle(driver, guest), { carried: '/run/bootcheck/overlay' }, signal)).rejects.toThrow(
+    /did not run the wrapper.*disabled/,
+  );
+});
