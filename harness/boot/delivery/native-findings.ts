@@ -5,6 +5,8 @@ import {
   type ConfigPath,
   formatPath,
   itemsAt,
+  locatePath,
+  type MapNode,
   nodeAt,
   type ScalarNode,
   walkConfig,
@@ -49,7 +51,7 @@ export function excuseFindings(findings: readonly Finding[]): Finding[] {
 }
 
 function findRefusal(userData: UserData, cloud: CloudName): [Location, string] | undefined {
-  const { payload, mime, parts, scripts, config } = userData;
+  const { payload, mime, parts, scripts } = userData;
   const [part] = parts;
   const cannot = (what: string): [Location, string] => [payload.origin, `Multipass cannot carry ${what}`];
   if (cloud !== 'nocloud') return [payload.origin, `Multipass's own delivery boots as nocloud, not as ${cloud}`];
@@ -60,13 +62,13 @@ function findRefusal(userData: UserData, cloud: CloudName): [Location, string] |
   if (part.jinja?.tags.length)
     return [part.location, 'Multipass drops the jinja header, so the template would not be rendered'];
   const isOtherKind = /^#(!|cloud-(boothook|config-)|include|part-handler)/.test(part.body.text.trimStart());
-  const root = part.yaml?.root ?? readYaml(part.body, part.location).root;
-  if (isOtherKind || root?.kind !== 'map') return cannot('anything but a cloud-config that is one valid YAML map');
+  const root = isOtherKind ? undefined : rootOf(userData);
+  if (!root) return cannot('anything but a cloud-config that is one valid YAML map');
 
-  const users = nodeAt(config.root, 'users');
+  const users = nodeAt(root, 'users');
   if (users && users.kind !== 'list') {
     return [
-      config.locate(['users']) ?? users.location,
+      locatePath(root, ['users']) ?? users.location,
       'Multipass adds its own login to `users` only when that is a list',
     ];
   }
@@ -76,6 +78,12 @@ function findRefusal(userData: UserData, cloud: CloudName): [Location, string] |
     )
     .at(0);
   return reboot && [reboot.location, 'Multipass loses sight of a guest that reboots before cloud-init has ended'];
+}
+
+/** The map that Multipass reads, which needs no header. */
+function rootOf({ parts: [part] }: UserData): MapNode | undefined {
+  const root = part && (part.yaml ?? readYaml(part.body, part.location)).root;
+  return root?.kind === 'map' ? root : undefined;
 }
 
 function warning(rule: string, location: Location | undefined, message: string, fix = USE_WRAPPER): Finding {
@@ -96,13 +104,14 @@ interface Retyped {
 }
 
 /** Strings that are of another type once Multipass has dropped their quotes. It keeps those around a colon or a null. */
-export function retypedScalars({ config, payload }: UserData): Retyped[] {
-  return [...walkConfig(config.root)].flatMap(([node, path]) => {
+export function retypedScalars(userData: UserData): Retyped[] {
+  const root = rootOf(userData);
+  return [...(root ? walkConfig(root) : [])].flatMap(([node, path]) => {
     if (node.kind !== 'scalar' || node.style === 'plain' || typeof node.value !== 'string' || node.value.includes(':'))
       return [];
     const value = resolvePlain(node.value);
     if (value === undefined || value === null || typeof value === 'string') return [];
-    return isTagged(node, payload.text.text)
+    return isTagged(node, userData.payload.text.text)
       ? []
       : [{ path, written: node, read: { ...node, text: node.text, value } }];
   });
@@ -133,9 +142,11 @@ function quoteWarnings(userData: UserData): Finding[] {
   });
 }
 
-function additionWarnings({ config }: UserData): Finding[] {
-  const isList = (key: string): boolean => nodeAt(config.root, key)?.kind === 'list';
-  const hasDefault = itemsAt(config.root, 'users').some((user) => user.kind === 'scalar' && user.value === 'default');
+function additionWarnings(userData: UserData): Finding[] {
+  const root = rootOf(userData);
+  if (!root) return [];
+  const isList = (key: string): boolean => nodeAt(root, key)?.kind === 'list';
+  const hasDefault = itemsAt(root, 'users').some((user) => user.kind === 'scalar' && user.value === 'default');
   const additions = {
     users:
       isList('users') &&
@@ -145,9 +156,9 @@ function additionWarnings({ config }: UserData): Finding[] {
     packages: isList('packages') && 'adds pollinate to packages',
   };
   const findings = Object.entries(additions).flatMap(([key, what]) =>
-    what ? [warning('native-list-extended', config.locate([key]), `Multipass ${what}`)] : [],
+    what ? [warning('native-list-extended', locatePath(root, [key]), `Multipass ${what}`)] : [],
   );
-  if (!nodeAt(config.root, 'power_state')) return findings;
+  if (!nodeAt(root, 'power_state')) return findings;
   const message = 'Multipass can miss the end of cloud-init just before this, and then loses sight of the guest';
-  return [...findings, warning('native-power-state', config.locate(['power_state']), message)];
+  return [...findings, warning('native-power-state', locatePath(root, ['power_state']), message)];
 }

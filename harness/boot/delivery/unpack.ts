@@ -54,7 +54,7 @@ export async function unpack(
         throw failure(`the image has no Python, and so no cloud-init: ${error.message}`);
       }
       if (reason !== 'not-running') upAt = performance.now();
-      if (performance.now() - upAt > STOPPED_PATIENCE_MS) throw failure('the guest turned itself off');
+      else if (performance.now() - upAt > STOPPED_PATIENCE_MS) throw failure('the guest turned itself off');
       if (performance.now() + 1000 > deadline) {
         throw failure(`the guest did not answer within ${formatDuration(timeoutMs)}: ${messageOf(error)}`);
       }

@@ -3,6 +3,7 @@
 import { isAlias, isMap, isScalar, isSeq, parseAllDocuments } from 'yaml';
 
 function load(text) {
+  if (text.includes('\0')) throw new Error('yaml-cpp: error at line 1, column 1: unknown escape character: ');
   const [document] = parseAllDocuments(text, { schema: 'failsafe', uniqueKeys: false, logLevel: 'silent' });
   const [error] = document?.errors ?? [];
   if (!error) return document;
