@@ -9,7 +9,7 @@ import { proxyFor } from './apt-config.js';
 import type { Mirror, Upstream } from './mirrors.js';
 
 const MOST_REDIRECTS = 10;
-const IDLE_TIMEOUT_MS = 120_000;
+const ANSWER_TIMEOUT_MS = 60_000;
 
 export interface MirrorRequest {
   method: string;
@@ -24,12 +24,31 @@ export type MirrorFetch = (mirror: Mirror, path: string, request: MirrorRequest)
 export function mirrorFetcher(upstream: Upstream): MirrorFetch {
   const ca = upstream.certificateFile && readFileSync(upstream.certificateFile);
   const secureContext = tls.createSecureContext({ ca });
+  const agents = {
+    http: new http.Agent({ keepAlive: true }),
+    https: new https.Agent({ keepAlive: true, secureContext }),
+  };
 
   function open(server: URL, options: https.RequestOptions): http.ClientRequest {
     const { protocol, hostname, port, path } = urlToHttpOptions(server);
-    const all = { protocol, hostname, port, path, secureContext, timeout: IDLE_TIMEOUT_MS, ...options };
-    const request = (protocol === 'https:' ? https : http).request(all);
-    return request.on('timeout', () => request.destroy(new Error(`${server.host} does not answer`))).end();
+    const [client, pool, defaultPort] = protocol === 'https:' ? [https, agents.https, 443] : [http, agents.http, 80];
+    const agent = options.createConnection ? undefined : pool;
+    const request = client.request({ protocol, hostname, port, defaultPort, path, agent, ...options });
+    const deadline = setTimeout(() => request.destroy(new Error(`${server.host} does not answer`)), ANSWER_TIMEOUT_MS);
+    // An error after the answer has begun also reaches whoever reads the body.
+    for (const event of ['response', 'connect', 'error']) request.on(event, () => clearTimeout(deadline));
+    return request.end();
+  }
+
+  async function exchange(url: URL, request: MirrorRequest): Promise<IncomingMessage> {
+    const sent = await send(url, request);
+    try {
+      return (await once(sent, 'response'))[0];
+    } catch (error) {
+      // The mirror may close an idle connection just as it is used again.
+      if (sent.reusedSocket && (error as NodeJS.ErrnoException).code === 'ECONNRESET') return exchange(url, request);
+      throw error;
+    }
   }
 
   async function send(url: URL, request: MirrorRequest): Promise<http.ClientRequest> {
@@ -60,8 +79,7 @@ export function mirrorFetcher(upstream: Upstream): MirrorFetch {
     let url = new URL(mirror.url + path);
     for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
       const login = mirror.login && url.origin === origin ? { authorization: basic(mirror.login) } : {};
-      const sent = await send(url, { ...request, headers: { ...request.headers, ...login } });
-      const [response] = (await once(sent, 'response')) as [IncomingMessage];
+      const response = await exchange(url, { ...request, headers: { ...request.headers, ...login } });
       const { location } = response.headers;
       if (!location || ![301, 302, 303, 307, 308].includes(response.statusCode ?? 0)) return response;
       response.resume();

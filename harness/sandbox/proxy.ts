@@ -11,12 +11,14 @@ const REFUSAL = "The sandbox only reaches the host's apt mirrors";
 /** An HTTP proxy that reads from the host's mirrors and refuses all else. */
 export function createProxy(upstream: Upstream): Server {
   const fetchMirror = mirrorFetcher(upstream);
-  const server = createServer(async ({ method = '', url = '', headers }, response) => {
+  const server = createServer(async ({ method = '', url = '', headers, socket }, response) => {
     const target = ['GET', 'HEAD'].includes(method) ? findTarget(url, upstream.mirrors) : undefined;
     if (!target) return answer(response, 403, REFUSAL);
 
     const guestLeft = new AbortController();
-    response.on('close', () => response.writableFinished || guestLeft.abort());
+    const abort = (): void => guestLeft.abort();
+    // apt queues many requests on one connection, and a queued response is never told that it closed.
+    socket.setMaxListeners(0).on('close', abort);
     try {
       const request = { method, headers: pick(headers, REQUEST_HEADERS), signal: guestLeft.signal };
       const fetched = await fetchMirror(target.mirror, target.path, request);
@@ -25,6 +27,8 @@ export function createProxy(upstream: Upstream): Server {
     } catch (error) {
       if (response.headersSent) response.destroy();
       else answer(response, 502, `The host cannot reach its mirror: ${messageOf(error)}`);
+    } finally {
+      socket.off('close', abort);
     }
   });
   return server.on('connect', (_request, socket) => {

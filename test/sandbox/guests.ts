@@ -1,0 +1,34 @@
+import { randomBytes } from 'node:crypto';
+import { execa } from 'execa';
+import pRetry from 'p-retry';
+import { expect } from 'vitest';
+import type { SandboxStatus } from '../../harness/sandbox/index.js';
+
+export function asRoot(argv: string[]) {
+  const [file = '', ...args] = process.getuid?.() === 0 ? argv : ['sudo', ...argv];
+  return execa(file, args, { stdin: 'ignore' });
+}
+
+/** Plain `lxc` or `incus`, with nothing but the variables that the status gives. */
+export function client({ backend, env }: SandboxStatus, ...args: string[]) {
+  return execa(backend === 'lxd' ? 'lxc' : 'incus', args, { env, stdin: 'ignore' });
+}
+
+export async function launch(sandbox: SandboxStatus, { image = sandbox.image ?? '', userData = '' } = {}) {
+  const name = `sandbox-test-${randomBytes(4).toString('hex')}`;
+  await client(sandbox, 'launch', image, name, ...(userData ? ['--config', `user.user-data=${userData}`] : []));
+  const sh = async (script: string) => (await client(sandbox, 'exec', name, '--', 'sh', '-c', script)).stdout;
+  return {
+    name,
+    sh,
+    remove: () => client(sandbox, 'delete', '--force', name),
+    async expectCleanBoot() {
+      // systemd takes a moment to answer at all.
+      const isUp = () => sh('systemctl is-system-running --wait | grep -E "running|degraded"');
+      await pRetry(isUp, { retries: 100, factor: 1, minTimeout: 200 });
+      expect(await sh('systemctl --failed --no-legend')).toBe('');
+      expect(await sh('cloud-init status --wait')).toContain('status: done');
+      expect(await sh('grep -E "WARNING|ERROR|DEPRECATED" /var/log/cloud-init.log || true')).toBe('');
+    },
+  };
+}
