@@ -25,7 +25,9 @@ export function initCommand(context: CliContext): Command {
     context.print(`Wrote ${files.join(' and ')}, with ${checks || 'no'} check${checks === 1 ? '' : 's'}.`);
     if (placeholders.length > 0) context.print(`Replace the made-up values in it: ${placeholders.join(', ')}.`);
     for (const finding of findings) context.progress(findingLines(finding).join('\n'));
-    context.print(`${findings.length > 0 ? 'The user-data does not render yet. Mend that, then run' : 'Run it'}: bootcheck run ${name}`);
+    context.print(
+      `${findings.length > 0 ? 'The user-data does not render yet. Mend that, then run' : 'Run it'}: bootcheck run ${name}`,
+    );
     if (findings.length > 0) context.exitCode = 1;
   });
 }

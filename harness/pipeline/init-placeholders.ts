@@ -15,7 +15,8 @@ export async function guessPlaceholders(
     if (!name || !file || guessed.has(name) || NEVER_VARIABLES.test(name)) continue;
     const text = await read(file);
     // A value for the shell's own variable would hide the fault of not escaping it.
-    const isShells = name === name.toUpperCase() && new RegExp(`\\b${name}=(?!["']?\\$\\{${name}\\})|\\bfor ${name} in`).test(text);
+    const isShells =
+      name === name.toUpperCase() && new RegExp(`\\b${name}=(?!["']?\\$\\{${name}\\})|\\bfor ${name} in`).test(text);
     if (isShells) continue;
     guessed.set(name, /\.(tf|tofu)$/.test(file) ? byDeclaration(name, text) : byUse(name, text));
   }
@@ -33,7 +34,10 @@ function byDeclaration(name: string, text: string): Value {
 function byUse(name: string, template: string): Value {
   const code = Array.from(template.matchAll(/(?<![$%])[$%]\{[^}]{0,500}\}/g), ([tag]) => tag).join('\n');
   const word = `(?<![\\w.-])${name}(?![\\w-])`;
-  const fields = Array.from(code.matchAll(new RegExp(`${word}(?:\\.|\\[")([A-Za-z_][\\w-]*)`, 'g')), ([, key = '']) => key);
+  const fields = Array.from(
+    code.matchAll(new RegExp(`${word}(?:\\.|\\[")([A-Za-z_][\\w-]*)`, 'g')),
+    ([, key = '']) => key,
+  );
   if (fields.length > 0) return Object.fromEntries(fields.map((key) => [key, byUse(`${name}.${key}`, code)]));
 
   const [, first, second] = new RegExp(`\\bfor\\s+(\\w+)(?:\\s*,\\s*(\\w+))?\\s+in\\s+${word}`).exec(code) ?? [];
@@ -42,7 +46,8 @@ function byUse(name: string, template: string): Value {
   const each = item && byUse(item, code.replaceAll(new RegExp(`\\bin\\s+${word}`, 'g'), ''));
   if (item) return second ? { [TEXT]: each ?? TEXT } : [each ?? TEXT];
   if (new RegExp(`(join\\([^)]*,|length\\(|toset\\()\\s*${word}|${word}\\[\\d`).test(code)) return [TEXT];
-  if (new RegExp(`(\\bif|[{(!]|&&|\\|\\|)\\s*${word}\\s*(\\?|&&|\\|\\|)|\\bif[\\s!]+${word}[\\s~]*\\}`).test(code)) return true;
+  if (new RegExp(`(\\bif|[{(!]|&&|\\|\\|)\\s*${word}\\s*(\\?|&&|\\|\\|)|\\bif[\\s!]+${word}[\\s~]*\\}`).test(code))
+    return true;
   return new RegExp(`${word}\\s*([<>+*/%]|- )`).test(code) ? 1 : byName(name);
 }
 

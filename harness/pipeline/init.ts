@@ -2,8 +2,8 @@ import { mkdir, readdir, readFile, stat, writeFile } from 'node:fs/promises';
 import { basename, join, relative, resolve } from 'node:path';
 import { deriveChecks } from '../checks/derive.js';
 import type { Check } from '../checks/schema.js';
-import type { ScenarioSpec } from '../scenario/schema.js';
 import { isScenarioFile } from '../scenario/file.js';
+import type { ScenarioSpec } from '../scenario/schema.js';
 import { UsageError } from '../source/errors.js';
 import type { Finding } from '../source/finding.js';
 import { displayPath } from '../source/location.js';
@@ -33,7 +33,9 @@ export interface InitResult {
 export async function init(source?: string, options: InitOptions = {}): Promise<InitResult> {
   const name = options.name ?? nameAfter(source);
   if (!/^\w[\w.-]*$/.test(name)) {
-    throw new UsageError(`"${name}" cannot be the name of a scenario`, { fix: 'use letters, digits, "-", "_" and "."' });
+    throw new UsageError(`"${name}" cannot be the name of a scenario`, {
+      fix: 'use letters, digits, "-", "_" and "."',
+    });
   }
   const folder = resolve('scenarios', name);
   if (source === undefined) {
@@ -50,7 +52,10 @@ export async function init(source?: string, options: InitOptions = {}): Promise<
     return planTargets([{ ...spec, vars }], { env: options.env, signal: options.signal }, undefined);
   };
   const unfilled = await planWith(undefined);
-  const guessed = await guessPlaceholders(unfilled.flatMap((plan) => plan.findings), (file) => readFile(file, 'utf8'));
+  const guessed = await guessPlaceholders(
+    unfilled.flatMap((plan) => plan.findings),
+    (file) => readFile(file, 'utf8'),
+  );
   const placeholders = Object.keys(guessed);
   const plans = placeholders.length > 0 ? await planWith(guessed) : unfilled;
 
@@ -78,7 +83,8 @@ async function isTerraformFolder(source: string): Promise<boolean> {
     if ((await readdir(source)).some(isTerraform)) return true;
     throw new UsageError(`${source} holds no .tf file`, { fix: 'name a user-data file or a Terraform folder' });
   }
-  if (isScenarioFile(source)) throw new UsageError(`${source} is a scenario already`, { fix: 'run it with bootcheck run' });
+  if (isScenarioFile(source))
+    throw new UsageError(`${source} is a scenario already`, { fix: 'run it with bootcheck run' });
   if (isTerraform(source)) throw new UsageError(`${source} is Terraform code`, { fix: 'name its folder' });
   return false;
 }
@@ -91,7 +97,12 @@ function specOf(source: string, isFolder: boolean, options: InitOptions, base: s
   if (!isFolder && (resource || plan || hasValues)) {
     throw new UsageError('--resource, --plan and --set are for a Terraform folder');
   }
-  const terraform = { dir: pathTo(source), resource, plan: plan && pathTo(plan), values: hasValues ? values : undefined };
+  const terraform = {
+    dir: pathTo(source),
+    resource,
+    plan: plan && pathTo(plan),
+    values: hasValues ? values : undefined,
+  };
   const vars = variables.flatMap((given) => ('name' in given ? [[given.name, given.value]] : []));
   const files = variables.flatMap((given) => ('file' in given ? [pathTo(given.file)] : []));
   return {
@@ -120,7 +131,9 @@ async function writeNew(folder: string, files: Record<string, string>): Promise<
   const present = await readdir(folder).catch(() => []);
   const taken = present.find((name) => name in files || name === 'scenario.yml');
   if (taken) {
-    throw new UsageError(`${displayPath(join(folder, taken))} exists already`, { fix: 'choose another name with --name' });
+    throw new UsageError(`${displayPath(join(folder, taken))} exists already`, {
+      fix: 'choose another name with --name',
+    });
   }
   await mkdir(folder, { recursive: true });
   for (const [name, text] of Object.entries(files)) await writeFile(join(folder, name), text, { flag: 'wx' });
