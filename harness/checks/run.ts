@@ -6,6 +6,7 @@ import type { Finding } from '../source/finding.js';
 import type { CheckResult } from '../source/result.js';
 import { shorten } from './evidence.js';
 import type { Failure, Kind } from './kind.js';
+import { inspectFile } from './probes.js';
 import { type Check, kindOf, type LocatedCheck } from './schema.js';
 import { fillVariables } from './variables.js';
 
@@ -14,8 +15,8 @@ export type { LocatedCheck };
 export interface CheckContext {
   ask: Ask;
   variables: Record<string, string>;
-  /** What `${hostname}` stands for, unless a variable has that name. */
-  hostname: string;
+  /** What `${hostname}` stands for, unless a variable has that name. Without it the guest is asked, if need be. */
+  hostname?: string;
   signal?: AbortSignal;
 }
 
@@ -39,7 +40,7 @@ export async function runChecks(
   checks: readonly LocatedCheck[],
   context: CheckContext,
 ): Promise<{ results: CheckResult[]; findings: Finding[] }> {
-  const variables = { hostname: context.hostname, ...context.variables };
+  const variables = { ...(await hostnameVariable(checks, context)), ...context.variables };
   const tasks = withoutRepeats(checks.map((located) => taskOf(located, variables)));
   const verdicts: Verdict[] = [];
   while (verdicts.length < tasks.length) {
@@ -51,6 +52,23 @@ export async function runChecks(
   }
   const reports = tasks.map((task, index) => report(task, verdicts[index] as Verdict));
   return { results: reports.map(({ result }) => result), findings: reports.flatMap(({ finding }) => finding ?? []) };
+}
+
+async function hostnameVariable(
+  checks: readonly LocatedCheck[],
+  context: CheckContext,
+): Promise<{ hostname?: string }> {
+  const { hostname, variables } = context;
+  if (hostname !== undefined) return { hostname };
+  const isUsed = checks.some(({ check, derived }) => !derived && JSON.stringify(check).includes('${hostname}'));
+  if (!isUsed || 'hostname' in variables) return {};
+  const [answer] = await context.ask([inspectFile('/proc/sys/kernel/hostname', { read: true })], {
+    timeoutMs: ROUND_TRIP_MS,
+    signal: context.signal,
+  });
+  const name = answer.value?.file?.content?.text.trim();
+  if (name === undefined) throw new MachineError(`the guest did not tell its host name: ${answer.error}`);
+  return { hostname: name };
 }
 
 function taskOf(located: LocatedCheck, variables: Record<string, string>): Task {
