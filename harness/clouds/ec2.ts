@@ -2,13 +2,11 @@ import type { Overlay } from '../agent/overlay.js';
 import type { Payload, TerraformResource } from '../source/payload.js';
 import type { Cloud } from './cloud.js';
 import { reviewStandIn } from './review.js';
-import type { Ec2Spec } from './schema.js';
+import { type Ec2Spec, SERVABLE_TAG } from './schema.js';
 import { ADDRESSES, digitsOf, METADATA_HOSTS, standInFiles, uuidOf } from './stand-in.js';
 import { findUnmodelled } from './unmodelled.js';
 
 const ACCOUNT = '123456789012';
-// EC2 serves tags only when every key is like this.
-const SERVABLE_TAG = /^(?!\.\.?$)[\w+=.,:@-]+$/;
 
 const NOTES = [
   "a stand-in inside the guest played EC2's metadata service, behind the interface veth-bootcheck",

@@ -2,6 +2,8 @@ import { z } from 'zod';
 import { SHORTEST_SECRET } from './secrets.js';
 
 const CLOUD_NAMES = ['nocloud', 'azure', 'ec2'] as const;
+/** EC2 serves tags only when every key is like this. */
+export const SERVABLE_TAG = /^(?!\.\.?$)[\w+=.,:@-]+$/;
 
 /** Lets `pick` choose the one form that a value is judged by, since a union's own error names no key. */
 function oneOf<const Forms extends readonly z.ZodType[]>(
@@ -9,7 +11,9 @@ function oneOf<const Forms extends readonly z.ZodType[]>(
   pick: (value: unknown) => z.ZodType,
 ): z.ZodType<z.output<Forms[number]>, z.input<Forms[number]>> {
   return z.preprocess((value, context) => {
-    for (const issue of pick(value).safeParse(value).error?.issues ?? []) context.addIssue({ ...issue });
+    // Not safeParse, which would word the issues before the caller's error map has seen them.
+    const { issues } = pick(value)._zod.run({ value, issues: [] }, { async: false }) as z.core.ParsePayload;
+    context.issues.push(...issues.map((issue) => ({ ...issue, continue: false })));
     return value;
   }, z.union(forms)) as z.ZodType as z.ZodType<z.output<Forms[number]>, z.input<Forms[number]>>;
 }
@@ -22,8 +26,11 @@ function named(pattern: RegExp, example: string): z.ZodString {
   return z.string({ error: `expected ${example}` }).regex(pattern, `expected ${example}`);
 }
 
+function keyError(issue: z.core.$ZodRawIssue): string | undefined {
+  return issue.code === 'invalid_key' ? issue.issues[0]?.message : undefined;
+}
+
 const scalar = z.union([z.string(), z.number(), z.boolean()], { error: 'expected text' }).transform(String);
-const tags = z.record(z.string(), scalar).optional();
 const hostname = named(/^[a-z\d][a-z\d.-]{0,62}$/i, 'a host name such as web-1').optional();
 const sshKeys = z.array(z.string().min(1)).optional().describe("The default user's public keys, in OpenSSH form.");
 const secretName = named(/^[a-z\d-]{1,127}$/i, "a secret's name: letters, digits and hyphens");
@@ -58,7 +65,7 @@ const azure = z.strictObject({
     .describe('Default: eastus.'),
   zone: scalar.pipe(named(/^\d?$/, 'a zone such as 1')).optional().describe('The availability zone. Default: none.'),
   size: z.string().min(1).optional().describe('Default: Standard_D2s_v5.'),
-  tags: tags.describe("The machine's tags."),
+  tags: z.record(z.string(), scalar).optional().describe("The machine's tags."),
   resource_group: z.string().min(1).optional().describe('Default: bootcheck.'),
   scale_set: z.string().min(1).optional().describe('The name of the scale set that the machine is in.'),
   hostname: hostname.describe('The computer name.'),
@@ -75,28 +82,34 @@ const azure = z.strictObject({
     .optional()
     .describe('The only vault that exists. Default: every name is the same vault.'),
   secrets: z
-    .record(secretName, secretValue, {
-      error: (issue) => (issue.code === 'invalid_key' ? issue.issues[0]?.message : undefined),
-    })
+    .record(secretName, secretValue, { error: keyError })
     .optional()
     .describe("Key Vault's secrets by name: each a value, or {env: NAME}."),
   faults: faults.optional().describe('Ways in which Key Vault and the token endpoint fail.'),
 });
 
-const ec2 = z.strictObject({
-  name: z.literal('ec2'),
-  region: named(/^[a-z]+(-[a-z]+)+-\d+$/, 'a region such as eu-west-1')
-    .optional()
-    .describe('Default: us-east-1.'),
-  zone: named(/^[a-z]+(-[a-z]+)+-\d+[a-z-][a-z\d-]*$/, 'a zone such as eu-west-1a')
-    .optional()
-    .describe("Default: the region's zone a."),
-  instance_type: z.string().min(1).optional().describe('Default: t3.micro.'),
-  tags: tags.describe("The instance's tags, served under meta-data/tags/instance."),
-  hostname: hostname.describe('Default: made from the address, as ip-10-0-0-4.ec2.internal is.'),
-  ssh_keys: sshKeys,
-  imds: z.enum(['v1-and-v2', 'v2-only']).optional().describe('With v2-only, a request without a token gets 401.'),
-});
+const ec2 = z
+  .strictObject({
+    name: z.literal('ec2'),
+    region: named(/^[a-z]+(-[a-z]+)+-\d+$/, 'a region such as eu-west-1')
+      .optional()
+      .describe('Default: us-east-1.'),
+    zone: named(/^[a-z]+(-[a-z]+)+-\d+[a-z-][a-z\d-]*$/, 'a zone such as eu-west-1a')
+      .optional()
+      .describe("Default: the region's zone a."),
+    instance_type: z.string().min(1).optional().describe('Default: t3.micro.'),
+    tags: z
+      .record(named(SERVABLE_TAG, 'a key that EC2 serves: no spaces or slashes'), scalar, { error: keyError })
+      .optional()
+      .describe("The instance's tags, served under meta-data/tags/instance."),
+    hostname: hostname.describe('Default: made from the address, as ip-10-0-0-4.ec2.internal is.'),
+    ssh_keys: sshKeys,
+    imds: z.enum(['v1-and-v2', 'v2-only']).optional().describe('With v2-only, a request without a token gets 401.'),
+  })
+  .refine(({ region = '', zone }) => zone?.startsWith(region) ?? true, {
+    path: ['zone'],
+    error: 'this zone is not in the region',
+  });
 
 const cloudName = z.enum(CLOUD_NAMES, { error: `expected one of ${CLOUD_NAMES.join(', ')}` });
 const byName = { nocloud: z.strictObject({ name: z.literal('nocloud') }), azure, ec2 };

@@ -42,6 +42,11 @@ const UNMODELLED: Record<'azure' | 'ec2', Unmodelled[]> = {
       problem: "an Azure service other than Key Vault, where the stand-in's identity has no role",
     },
     { pattern: /\.privatelink\.|\.internal\.cloudapp\.net\b/, problem: 'names that exist only in a virtual network' },
+    {
+      pattern:
+        /(>|path:|\b(rm|ln|tee|unlink)\b.*) *['"]?\/etc\/resolv\.conf|\b(disable|mask|stop)\b.* systemd-resolved|DNSStubListener=no/,
+      problem: 'a resolver of its own, which the stand-in cannot steer: only vault names in /etc/hosts stay local',
+    },
     ...EVERYWHERE,
   ],
   ec2: [
@@ -50,7 +55,7 @@ const UNMODELLED: Record<'azure' | 'ec2', Unmodelled[]> = {
       problem: 'an EBS or instance-store volume, and this guest has neither',
     },
     {
-      pattern: command('(aws (--?[a-z]|(?!configure)[a-z][\\w-]* [a-z])|cfn-(init|signal)\\b)'),
+      pattern: command('(aws (--(?!version)[a-z]|(?!configure)[a-z][\\w-]* [a-z])|cfn-(init|signal)\\b)'),
       problem: "AWS's APIs, for which this guest has no role and no credentials",
     },
     {

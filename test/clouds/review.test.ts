@@ -1,0 +1,158 @@
+import { describe, expect, test } from 'vitest';
+import { excuseAfterStandIn } from '../../harness/clouds/review.js';
+import type { Finding } from '../../harness/source/finding.js';
+import { cloudFor, METADATA, standInFor, tokenFrom, tokenRequest, vaultRequest } from './stand-in.js';
+
+const VALUE = "Tr0ub4dor's&3";
+const SPEC = { name: 'azure', secrets: { 'db-password': VALUE } };
+const SCRIPT = `#!/bin/bash
+# reads secrets/db-password
+set -eux
+token=$(curl -s -H Metadata:true "$imds/identity/oauth2/token?api-version=2018-02-01&resource=$r" | jq -r .access_token)
+password=$(curl -s -H "Authorization: Bearer $token" "$vault/secrets/db-password?api-version=7.4" | jq -r .value)
+echo "the database password is $password"
+curl -s -H Metadata:true "$imds/attested/document?api-version=2021-02-01"
+zone=$(curl -s -H Metadata:true "$imds/instance/compute/zone?api-version=2021-02-01")
+cat /etc/db-password
+`;
+
+const brief = (findings: Finding[]) => findings.map(({ rule, severity, line }) => [rule, severity, line]);
+
+describe('a secret in a log', () => {
+  test.each([
+    [`+ password='Tr0ub4dor'\\''s&3'`, 5, /turned on at user-data:3/],
+    [`the database password is ${VALUE}`, 6, /do not print/],
+    [VALUE, 9, /do not print/],
+    [`{"value":"${VALUE}","id":"x"}`, 5, /do not print/],
+    [`++ unheard_of ${Buffer.from(VALUE).toString('base64')}`, 3, /set \+x/],
+    [`mysql: access denied for ${VALUE}`, undefined, /do not print/],
+  ])('%s is traced to line %s', async (logged, line, fix) => {
+    const { review } = await standInFor(SPEC, { text: SCRIPT });
+    const { findings } = await review({ logs: { 'cloud-init-output.log': `start\n${logged}\n` } });
+    expect(brief(findings)).toEqual([['secret-in-log', 'error', line]]);
+    expect(findings[0].fix).toMatch(fix);
+    expect(findings[0].evidence).toMatch(/^cloud-init-output.log:2: .*\*\*\*/);
+    expect(JSON.stringify(findings)).not.toContain('Tr0ub4dor');
+  });
+
+  test("a value that is an ordinary word is not found in cloud-init's own messages", async () => {
+    const { review } = await standInFor({ name: 'azure', secrets: { a: 'password' } });
+    expect((await review({ logs: { 'cloud-init.log': 'Running module set_passwords' } })).findings).toEqual([]);
+  });
+
+  test('is found when the guest no longer answers', async () => {
+    const { cloud, userData } = cloudFor(SPEC);
+    const ask = () => Promise.reject(new Error('the guest is off'));
+    const review = await cloud.review?.({ ask, logs: { 'journal.log': VALUE }, userData: await userData() });
+    expect(review).toMatchObject({
+      findings: [{ rule: 'secret-in-log' }],
+      files: { 'cloud-requests.log': 'not fetched: the guest is off\n' },
+    });
+  });
+});
+
+describe('a refused request', () => {
+  test('is an error at its line until a retry succeeds, and a check cannot cause one', async () => {
+    const standIn = await standInFor({ ...SPEC, faults: { forbidden: 2 } }, { text: SCRIPT });
+    const get = vaultRequest('/secrets/db-password', await tokenFrom(standIn));
+    await standIn.send(get, get);
+    const { findings, files } = await standIn.review();
+    expect(brief(findings)).toEqual([['cloud-request-refused', 'error', 5]]);
+    expect(findings[0].evidence).toMatch(/gave 403, after 2 tries$/);
+    expect(files['cloud-requests.log']).toMatch(
+      /Z 403 GET kv-web.vault.azure.net\/secrets\/db-password\S+ \[forbidden]\n$/,
+    );
+    expect((await standIn.review({ booting: false })).findings).toEqual([]);
+    await standIn.send(get);
+    expect((await standIn.review()).findings).toEqual([]);
+  });
+
+  test('with no identity, the token and the secret are both named', async () => {
+    const { send, review } = await standInFor({ ...SPEC, identity: false }, { text: SCRIPT });
+    await send(tokenRequest(), vaultRequest('/secrets/db-password', 'null'));
+    expect(brief((await review()).findings)).toEqual([
+      ['cloud-request-refused', 'warning', 4],
+      ['cloud-request-refused', 'error', 5],
+    ]);
+  });
+
+  test("of the metadata service is reported only if it is the config's", async () => {
+    const { send, review } = await standInFor(SPEC, { text: SCRIPT });
+    await send(
+      { service: 'imds', target: '/metadata/instance/compute/zone?api-version=2021-02-01', headers: METADATA },
+      { service: 'imds', target: '/computeMetadata/v1/' },
+    );
+    expect((await review()).findings).toMatchObject([{ line: 8, fix: expect.stringContaining('format=text') }]);
+  });
+
+  test('without a token fails on a v2-only instance', async () => {
+    const text = '#cloud-config\nruncmd:\n  - date\n  - curl -s 169.254.169.254/latest/meta-data/instance-id > /id\n';
+    const { send, review } = await standInFor({ name: 'ec2', imds: 'v2-only' }, { text });
+    await send({ service: 'imds', target: '/latest/meta-data/instance-id' });
+    expect(brief((await review()).findings)).toEqual([['cloud-request-refused', 'error', 4]]);
+  });
+});
+
+describe("the stand-in's own failings", () => {
+  const failed: Finding = { rule: 'command-failed', severity: 'error', stage: 'boot', message: '' };
+  const leak: Finding = { ...failed, rule: 'secret-in-log' };
+
+  test("are the machine's fault, and so is what fails after them", async () => {
+    const { send, review } = await standInFor(SPEC, { text: SCRIPT });
+    await send({ service: 'imds', target: '/metadata/attested/document?api-version=2021-02-01', headers: METADATA });
+    const { findings } = await review();
+    expect(findings).toMatchObject([{ rule: 'cloud-stand-in-gap', severity: 'error', fault: 'machine', line: 7 }]);
+    expect(excuseAfterStandIn([failed, leak, ...findings]).map(({ fault }) => fault)).toEqual([
+      'machine',
+      undefined,
+      'machine',
+    ]);
+  });
+
+  test('a token for another service warns, and excuses nothing', async () => {
+    const { send, review } = await standInFor(SPEC, { text: SCRIPT });
+    await send(tokenRequest('https://storage.azure.com/'));
+    const { findings } = await review();
+    expect(brief(findings)).toEqual([['cloud-stand-in-gap', 'warning', 4]]);
+    expect(excuseAfterStandIn([failed, ...findings])[0]).toEqual(failed);
+  });
+
+  test('its death is reported', async () => {
+    const { findings } = await (await standInFor('ec2')).review({ state: 'failed' });
+    expect(findings).toMatchObject([{ rule: 'cloud-stand-in-failed', fault: 'machine' }]);
+  });
+});
+
+describe('lint', () => {
+  const lint = async (name: string, line: string) => {
+    const { cloud, userData } = cloudFor(name, { text: `#cloud-config\nruncmd:\n  - date\n  - ${line}\n` });
+    return brief(cloud.lint?.(await userData()) ?? []);
+  };
+
+  test.each([
+    ['azure', 'mkfs.ext4 /dev/disk/azure/scsi1/lun0'],
+    ['azure', 'az login --identity'],
+    ['azure', '[az, login, --identity]'],
+    ['azure', 'x=$(az keyvault secret show)'],
+    ['azure', 'cp /var/lib/waagent/ABCD.crt /etc/ssl/'],
+    ['azure', 'mount -t cifs //a.file.core.windows.net/share /mnt'],
+    ['azure', 'systemctl disable --now systemd-resolved'],
+    ['ec2', 'mount /dev/nvme1n1 /data'],
+    ['ec2', 'sudo /usr/local/bin/aws s3 cp s3://a/b .'],
+    ['ec2', 'cat /sys/class/dmi/id/product_uuid'],
+  ])('on %s warns of: %s', async (name, line) => {
+    expect(await lint(name, line)).toEqual([['cloud-not-modelled', 'warning', 4]]);
+  });
+
+  test.each([
+    ['azure', 'df /dev/sda1'],
+    ['azure', 'az=$(cat /zone); echo "az one"'],
+    ['azure', 'az --version'],
+    ['azure', 'date\n  # mount /dev/sdc1 by hand'],
+    ['ec2', './aws/install && aws --version'],
+    ['ec2', 'aws configure set region eu-west-1'],
+    ['ec2', 'echo running on aws right now'],
+  ])('on %s is silent about: %s', async (name, line) => {
+    expect(await lint(name, line)).toEqual([]);
+  });
+});

@@ -1,0 +1,83 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import type { Ask } from '../../harness/agent/ask.js';
+import { type CloudRequest, createCloud } from '../../harness/clouds/create.js';
+import { cloudSchema } from '../../harness/clouds/schema.js';
+import { packageFile } from '../../harness/host/package-files.js';
+import { MappedText } from '../../harness/source/mapped-text.js';
+import type { Payload, TerraformResource } from '../../harness/source/payload.js';
+import { readUserData } from '../../harness/userdata/model.js';
+import { folderWith } from '../support/files.js';
+
+export interface Given extends Partial<Pick<CloudRequest, 'name' | 'env'>> {
+  text?: string;
+  bytes?: Buffer;
+  resource?: Partial<TerraformResource>;
+}
+
+export interface Sent {
+  service: 'imds' | 'vault' | 'wireserver' | 'dns';
+  target: string;
+  method?: string;
+  headers?: Record<string, string>;
+}
+
+export function cloudFor(spec: unknown, { text = '#cloud-config\n{}\n', bytes, resource, name, env = {} }: Given = {}) {
+  const payload: Payload = {
+    bytes: bytes ?? Buffer.from(text),
+    text: MappedText.verbatim(text, 'user-data'),
+    origin: { file: 'user-data' },
+    templateVariables: new Map(),
+    variables: {},
+    secrets: [],
+    resource: resource && { address: 'a.b', type: 'a', cloud: 'azure', ...resource },
+  };
+  const locate = (path: readonly PropertyKey[]) => ({ file: `scenario.yaml#${path.join('.')}` });
+  const cloud = createCloud({ name, spec: cloudSchema.optional().parse(spec), payload, env, locate });
+  return { cloud, userData: () => readUserData(payload, cloud.name) };
+}
+
+/** The guest's services with this cloud's settings. Each `send` is a new process, as after a reboot. */
+export async function standInFor(spec: unknown, given: Given = {}) {
+  const { cloud, userData } = cloudFor(spec, given);
+  const { files } = await cloud.overlay({ name: 'guest-1', kind: 'container' });
+  const file = (name: string) => String(files.find(({ path }) => path.endsWith(`/${name}`))?.content);
+  const settings = JSON.parse(file('settings.json'));
+  const log = join(folderWith(), 'requests.jsonl');
+
+  async function send(...requests: Sent[]): Promise<{ status: number; body: string; headers: object }[]> {
+    const { stdout } = await execa('python3', ['-B', join(import.meta.dirname, 'replay.py')], {
+      input: JSON.stringify({ settings, log, requests }),
+      env: { PYTHONPATH: packageFile('harness', 'guest') },
+    });
+    return JSON.parse(stdout);
+  }
+
+  async function review({ logs = {}, state = 'active', booting = true } = {}) {
+    const recorded = existsSync(log) ? readFileSync(log, 'utf8') : '';
+    // The log asks this host whether cloud-init has finished.
+    const requests = recorded.replace(/"booting": \w+/g, `"booting": ${booting}`);
+    const ask = (async () => [{ value: { requests, state, said: '' } }]) as unknown as Ask;
+    return (await cloud.review?.({ ask, logs, userData: await userData() })) ?? { findings: [], files: {} };
+  }
+
+  return { cloud, files, file, settings, send, review };
+}
+
+export const METADATA = { metadata: 'true' };
+
+export function tokenRequest(resource = 'https://vault.azure.net'): Sent {
+  const target = `/metadata/identity/oauth2/token?api-version=2018-02-01&resource=${encodeURIComponent(resource)}`;
+  return { service: 'imds', target, headers: METADATA };
+}
+
+export function vaultRequest(path: string, token?: string): Sent {
+  const headers = { host: 'kv-web.vault.azure.net', ...(token && { authorization: `Bearer ${token}` }) };
+  return { service: 'vault', target: `${path}?api-version=7.4`, headers };
+}
+
+export async function tokenFrom({ send }: Awaited<ReturnType<typeof standInFor>>, resource?: string): Promise<string> {
+  const [response] = await send(tokenRequest(resource));
+  return JSON.parse(response.body).access_token;
+}
