@@ -10,7 +10,7 @@ const ORDINARY_WORD = /^([a-z]{1,12}|\d{1,6})$/;
 
 const TRACED = /^\++ /;
 const STARTS_TRACING = /^#!.*sh\b.* -[a-z]*x|\bset +([-+][a-z]+ +(pipefail +)?)*(-[a-z]*x|-o +xtrace)|\bsh +-[a-z]*x/;
-const PRINTS_A_VALUE = /^(echo|printf|cat) [^>|]*[$/][^>|]*$|\| *(tee [^>|]*|jq [^>|)]*)$/;
+const PRINTS_A_VALUE = /^((echo|printf)( -\w+| \S*%s\S*)* "?\$[^>|]*|cat [^>|<]+)$|\| *(tee [^>|]*|jq [^>|)]*)$/;
 
 /** One finding for each secret whose value is in a log. */
 export function findLeaks(
