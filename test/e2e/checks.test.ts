@@ -26,6 +26,7 @@ const PASSING = [
   '{service: nginx.service, enabled: true, properties: {NRestarts: 0, Type: forking}}',
   '{service: apache2, active: false, enabled: false}',
   '{package: nginx, version: {gte: "1.18", lt: "100"}}',
+  '{package: awk, installed: true}',
   '{package: apache2, installed: false}',
   '{port: 80, address: [0.0.0.0, "::"], process: nginx}',
   '{port: 8080, address: {equals: ["::1"]}}',
@@ -140,7 +141,6 @@ test("the config's own checks are at its lines, and spare what it removes", () =
   const derived = run.result.checks.filter((check) => check.derived);
   expect(derived.map(({ name, line, outcome }) => `${line} ${name} ${outcome}`)).toEqual([
     '17 package nginx passed',
-    '17 package awk passed',
     '19 file /var/www/html/index.html passed',
     '24 file /var/www/html/health passed',
     '27 file /etc/nginx/conf.d/api.conf passed',

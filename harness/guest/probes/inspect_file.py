@@ -8,7 +8,7 @@ import grp
 import os
 import pwd
 import stat
-from typing import Any
+from typing import Any, Iterator
 
 from bounded_text import allowance, bounded
 from time_limit import time_limit
@@ -39,8 +39,7 @@ def probe(args: dict[str, Any], _emit: Any) -> dict[str, Any]:
         # Reading a pipe or a device could block, or take what was meant for another reader.
         if stat.S_ISREG(status.st_mode):
             if args.get("read"):
-                with open(path, "rb") as file:
-                    answer["file"]["content"] = bounded(file.read(allowance() + 1))
+                answer["file"]["content"] = bounded(read_start(path))
             if args.get("hash"):
                 answer["file"]["sha256"] = sha256(path)
         return answer
@@ -63,13 +62,27 @@ def describe(status: os.stat_result) -> dict[str, Any]:
     }
 
 
+def read_start(path: str) -> bytes:
+    data = bytearray()
+    for block in blocks_of(path):
+        data += block
+        if len(data) > allowance():
+            break
+    return bytes(data)
+
+
+def blocks_of(path: str) -> Iterator[bytes]:
+    """Small ones: /proc/sys answers a large read with "Cannot allocate memory"."""
+    with open(path, "rb", buffering=0) as file:
+        yield from iter(lambda: file.read(1 << 16), b"")
+
+
 def sha256(path: str) -> str:
     import hashlib  # Loading OpenSSL takes longer than most checks.
 
     digest = hashlib.sha256()
-    with open(path, "rb") as file:
-        for block in iter(lambda: file.read(1 << 20), b""):
-            digest.update(block)
+    for block in blocks_of(path):
+        digest.update(block)
     return digest.hexdigest()
 
 
