@@ -18,6 +18,7 @@ export function accountClaims(root: MapNode, adminUser?: string): Claim[] {
   const own = nodeAt(root, 'user');
   const ownName = stringAt(own) ?? stringAt(own, 'name');
   const hasDefault = own !== undefined || !root.entries.has('users') || users.some(({ name }) => name === 'default');
+  const isRedefined = root.entries.has('system_info') || (own !== undefined && !ownName);
   return [
     ...namesIn(nodeAt(root, 'groups')).map(groupClaim),
     ...users.filter(({ name }) => name !== 'default').flatMap(userClaims),
@@ -25,7 +26,7 @@ export function accountClaims(root: MapNode, adminUser?: string): Claim[] {
       ? userClaims({ name: ownName, location: own.location, details: own })
       : []),
     // With no default user, cloud-init gives these keys to root alone.
-    ...keyClaims(root, hasDefault ? (own ? ownName : adminUser) : 'root'),
+    ...(isRedefined ? [] : keyClaims(root, hasDefault ? (ownName ?? adminUser) : 'root')),
   ];
 }
 

@@ -87,7 +87,10 @@ function hostnameClaims({ config, files }: UserData): Claim[] {
   const isKept = isTrue(nodeAt(config.root, 'preserve_hostname')) || config.hasJinja(['preserve_hostname']);
   const [name] = names;
   if (!name || isKept || !names.every((each) => HOST_NAME.test(each))) return [];
-  if (files.some(({ path }) => path === '/etc/hostname')) return [];
+  // With no `fqdn` in the config, the one that is preferred is the cloud's.
+  const isClouds =
+    config.root.entries.has('prefer_fqdn_over_hostname') && !keys.includes('fqdn') && !name.includes('.');
+  if (isClouds || files.some(({ path }) => path === '/etc/hostname')) return [];
   // Whether the short or the full name is set depends on the distribution.
   const forms = [...new Set(names.flatMap((each) => [each.split('.')[0] ?? '', each]))];
   const value = forms.length === 1 ? { matches: `^${quoteRegex(name)}(\\.|$)` } : { any: forms };

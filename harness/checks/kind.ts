@@ -79,5 +79,7 @@ export function wholeText(what: string, { text, cut }: GuestText): string {
 /** The output of a system tool, which has to succeed for anything to be known. */
 export function outputOf(tool: string, facts: ProgramFacts): string {
   if (facts?.exit === 0) return wholeText(`the output of ${tool}`, facts.stdout);
-  throw new CannotTell(`${tool} failed: ${facts?.stderr.text.trim().split('\n')[0] || 'no answer in time'}`);
+  if (facts?.exit === null) throw new CannotTell(`${tool} did not answer in time`);
+  const said = facts?.stderr.text.trim().split('\n')[0];
+  throw new CannotTell(`${tool} failed with exit ${facts?.exit}${said ? `: ${said}` : ''}`);
 }

@@ -61,6 +61,7 @@ export function doubtsOf(userData: UserData): (topic: Topic, name: string) => Do
 
   const removals = actions.filter(({ program = '', operands }) => REMOVERS.has(program) && operands.every(isPlainPath));
   const exact = new Set(removals);
+  const removed = new Map(removals.flatMap((action) => sourcesOf(action).map((path) => [canonical(path), action])));
   const byTopic = new Map(
     Object.entries(UNDOING).map(([topic, pattern]) => {
       const suspects = actions.filter(
@@ -72,7 +73,8 @@ export function doubtsOf(userData: UserData): (topic: Topic, name: string) => Do
 
   return (topic, name) => {
     const { suspects = [], unseen } = byTopic.get(topic) ?? {};
-    const removal = topic === 'file' ? removals.find((action) => removes(action, name)) : undefined;
+    const removal =
+      topic === 'file' ? pathsUpFrom(canonical(name)).flatMap((path) => removed.get(path) ?? [])[0] : undefined;
     const named = removal ?? suspects.find(({ operands }) => operands.includes(name));
     const action = named ?? suspects[0] ?? unseen;
     if (!action) return undefined;
@@ -135,8 +137,12 @@ function isPlainPath(operand: string): boolean {
   return /^\/[^$`*?[{]*$/.test(operand) && !hasStandIn(operand);
 }
 
-function removes({ operands }: Action, path: string): boolean {
-  return operands.some((operand) => `${canonical(path)}/`.startsWith(`${canonical(operand)}/`.replace('//', '/')));
+function sourcesOf({ program, operands, text }: Action): string[] {
+  return program === 'mv' && !/\s(-\w*t|--target)/.test(text) ? operands.slice(0, -1) : operands;
+}
+
+function pathsUpFrom(path: string): string[] {
+  return path.split('/').map((_, depth, names) => names.slice(0, depth + 1).join('/') || '/');
 }
 
 /** Follows the links that every Debian and Ubuntu has. */

@@ -47,6 +47,8 @@ test.each([
   [`users: [a]\nssh_authorized_keys: [ssh-ed25519 ${KEY}]`, 'a, ssh key of root'],
   [`user: {name: a}\nssh_authorized_keys: ['no-pty ssh-ed25519 ${KEY} me']`, 'a, ssh key of a'],
   ['fqdn: a.example.com\ntimezone: UTC', 'hostname a.example.com, timezone UTC'],
+  [`system_info: {default_user: {homedir: /srv}}\nssh_authorized_keys: [ssh-ed25519 ${KEY}]`, ''],
+  ['hostname: a\nprefer_fqdn_over_hostname: true', ''],
   ['hostname: a\npreserve_hostname: true', ''],
   ['packages: jq\nusers: 7\nwrite_files: {a: b}\ntimezone: [a]\nhostname: {a: b}', ''],
 ])('%s', async (config, expected) => {
@@ -62,6 +64,8 @@ const THINGS = 'packages: [gcc]\nwrite_files: [{path: /opt/app/seed}]\nusers: [b
 test.each([
   ['echo done > /etc/motd && systemctl restart ssh', 'gcc, /opt/app/seed, bob, hostname h, timezone UTC'],
   ['rm -f /opt/app/seed.bak /opt/ap', 'gcc, /opt/app/seed, bob, hostname h, timezone UTC'],
+  ['mv /srv/a /opt/app/', 'gcc, /opt/app/seed, bob, hostname h, timezone UTC'],
+  ['mv -t /srv /opt/app', 'gcc, bob, hostname h, timezone UTC'],
   ['usermod -aG adm bob; echo $(hostname -I)', 'gcc, /opt/app/seed, bob, hostname h, timezone UTC'],
   ['[sudo, /bin/rm, -rf, /opt/app/]', 'gcc, bob, hostname h, timezone UTC'],
   ['cd /opt && mv app/* /srv', 'gcc, /opt/app/seed??, bob, hostname h, timezone UTC'],

@@ -47,7 +47,7 @@ const PASSING = [
   '{mount: /mnt/my cache/, source: cache, type: tmpfs, options: [noexec, rw]}',
   '{mount: /srv, mounted: false}',
   '{sysctl: net.ipv4.ip_unprivileged_port_start, value: 700}',
-  '{instance_data: v1.platform, value: nocloud}',
+  '{instance_data: v1.distro, value: {any: [debian, ubuntu]}}',
   '{instance_data: v1.nothing, exists: false}',
   `{command: "mkdir -p /snap/tool/current/meta; echo \\"version: '2.1'\\" > /snap/tool/current/meta/snap.yaml", exit: 0}`,
   '{package: tool, version: "2.1"}',
@@ -84,7 +84,7 @@ const FAILING = [
   ['{mount: /srv, mounted: true}', 'there is none', '/mnt/my cache'],
   ['{mount: /mnt/my cache, options: ro}', 'expected options to contain "ro"'],
   ['{sysctl: net.ipv4.ip_unprivileged_port_start, value: {gte: 1024}}', 'at least 1024, got "700"'],
-  ['{instance_data: v1.platform, value: azure}', 'expected value to be "azure", got "nocloud"'],
+  ['{instance_data: v1.distro, value: alpine}', 'expected value to be "alpine", got "'],
   ['{instance_data: v1.regoin, exists: true}', 'there is no such key', 'region'],
 ];
 
@@ -135,6 +135,7 @@ test.each(FAILING.map(([check, message, evidence = '']) => [check, message, evid
 
 test.each(ERRORING)('%s is errored when its tool is broken', (check) => {
   expect(reportOn(check)).toMatchObject({ outcome: 'errored', finding: { rule: 'check-errored' } });
+  expect(reportOn(check).message).toMatch(/failed with exit 1$/);
 });
 
 test("the config's own checks are at its lines, and spare what it removes", () => {
