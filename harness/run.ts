@@ -1,8 +1,9 @@
 import type { Backends } from './pipeline/backends.js';
 import { type BatchOptions, runBatch } from './pipeline/batch.js';
-import { addChecks, configChecks, writtenChecks } from './pipeline/check.js';
+import { configChecks, writtenChecks } from './pipeline/check.js';
 import { type Plan, planBoots } from './pipeline/plan.js';
 import { finishResult } from './pipeline/result.js';
+import { takeSteps, vetSteps } from './pipeline/steps.js';
 import { Trial } from './pipeline/trial.js';
 import type { Target } from './scenario/targets.js';
 import type { Result } from './source/result.js';
@@ -16,6 +17,8 @@ export interface Failure {
 }
 
 export interface RunOptions extends BatchOptions {
+  /** Let `host` steps run commands on this machine. */
+  allowHostSteps?: boolean;
   /** Called with a guest that did not pass, before it is purged. */
   onFailure?: (failure: Failure) => Promise<void>;
 }
@@ -29,19 +32,17 @@ export async function run(targets: Target | readonly Target[] = [], options: Run
 async function runPlan(plan: Plan, backends: Backends, options: RunOptions): Promise<Result> {
   const trial = new Trial(plan, options);
   try {
+    trial.draft.findings.push(...(await vetSteps(plan, options.allowHostSteps)));
     await trial.start(backends);
-    const { guest, draft, signal } = trial;
-    if (guest && trial.settled) {
+    if (trial.settled) {
       // After a failed boot, the config's own checks would only say the same again.
-      const checks = [...(trial.hasError ? [] : configChecks(plan)), ...writtenChecks(plan)];
-      trial.status('checking');
-      await trial.timed('checks', () => addChecks(checks, { plan, guest, draft, signal }));
+      await trial.check([...(trial.hasError ? [] : configChecks(plan)), ...writtenChecks(plan)]);
+      await takeSteps(trial);
     }
-    if (guest && trial.outcome !== 'passed') {
-      await options.onFailure?.({
-        result: finishResult(plan, draft, options),
-        terminal: guest.driver.terminalCommand(guest.name),
-      });
+    const { guest, draft } = trial;
+    if (guest && options.onFailure && trial.outcome !== 'passed') {
+      const terminal = guest.driver.terminalCommand(guest.name);
+      await options.onFailure({ result: finishResult(plan, draft, options), terminal });
     }
   } catch (error) {
     trial.fail(error);

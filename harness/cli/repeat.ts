@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { shellCommand } from '../host/shell-quote.js';
-import type { BootOptions } from '../pipeline/options.js';
 import type { Plan } from '../pipeline/plan.js';
+import type { RunOptions } from '../run.js';
 import { formatDuration } from '../source/duration.js';
 import { displayPath } from '../source/location.js';
 
@@ -20,7 +20,7 @@ const VALUE_FLAGS = [
 ] as const;
 
 /** The command that runs this one scenario again, with the flags that can change its verdict. */
-export function repeatCommand({ scenario, variant }: Plan, flags: BootOptions & { timeout?: number }): string {
+export function repeatCommand({ scenario, variant }: Plan, flags: RunOptions & { timeout?: number }): string {
   const path = displayPath(scenario.path ?? '.');
   return shellCommand([
     ...['bootcheck', 'run', /^scenarios\/[^/]+\/scenario\.ya?ml$/.test(path) ? basename(scenario.baseDir) : path],
@@ -31,6 +31,7 @@ export function repeatCommand({ scenario, variant }: Plan, flags: BootOptions & 
     ...Object.entries(flags.values ?? {}).flatMap(([address, value]) => ['--set', `${address}=${value}`]),
     ...VALUE_FLAGS.flatMap((flag) => (flags[flag] === undefined ? [] : [`--${flag}`, flags[flag]])),
     ...(flags.timeout ? ['--timeout', formatDuration(flags.timeout)] : []),
+    ...(flags.allowHostSteps ? ['--allow-host-steps'] : []),
     ...(flags.strict ? ['--strict'] : []),
     ...(flags.lint === false ? ['--no-lint'] : []),
     ...(flags.trace === false ? ['--no-trace'] : []),

@@ -34,6 +34,7 @@ export function runCommand(context: CliContext): Command {
     .addOption(settable('--out <dir>', 'where logs and results go (default: rendered)'))
     .option('--no-lint', 'boot even what lint would refuse')
     .option('--no-trace', 'do not record the exit status of each command')
+    .option('--allow-host-steps', "let a scenario's `host` steps run commands on this machine")
     .option('--follow', 'show cloud-init-output.log as it is written')
     .option('--debug', 'open a shell in a guest that fails, and purge it on leaving')
     .addOption(settable('-j, --jobs <n>', 'guests at once (default: what fits this host)').argParser(wholeNumber(1)))

@@ -2,6 +2,7 @@ import { availableParallelism, totalmem } from 'node:os';
 import pLimit from 'p-limit';
 import type { Result } from '../source/result.js';
 import { Backends } from './backends.js';
+import { isWorthRetrying } from './blame.js';
 import type { BootOptions } from './options.js';
 import type { Plan } from './plan.js';
 import { draftOf, finishResult, textCleaner } from './result.js';
@@ -61,20 +62,13 @@ export async function runBatch(plans: readonly Plan[], options: BatchOptions, ru
 async function runWithRetries(plan: Plan, backends: Backends, options: BatchOptions, runOne: RunOne): Promise<Result> {
   let result = await runOne(plan, backends);
   const notes: string[] = [];
-  while (notes.length < (options.retries ?? 0) && mayGoBetter(result) && !options.signal?.aborted) {
+  while (notes.length < (options.retries ?? 0) && isWorthRetrying(result) && !options.signal?.aborted) {
     const fault = result.findings.find((finding) => finding.fault === 'machine');
     notes.push(`try ${notes.length + 1} was retried after the machine's fault: ${fault?.message}`);
     backends.forget();
     result = await runOne({ ...plan, retried: [...notes] }, backends);
   }
   return result;
-}
-
-// These come out the same every time.
-const LASTING_FAULTS = new Set(['needs-vm', 'locked-out', 'native-refused', 'native-value-changed']);
-
-function mayGoBetter({ outcome, findings }: Result): boolean {
-  return outcome === 'errored' && !findings.some(({ rule }) => LASTING_FAULTS.has(rule));
 }
 
 function skipped(plan: Plan, reason: string): Result {

@@ -92,8 +92,14 @@ export async function planRendered(
 }
 
 function refuseUnknownVariables({ settings, locate }: Scenario, variables: Record<string, string>): void {
-  for (const [index, check] of settings.checks.entries()) {
-    const [problem] = variableProblems(check, variables);
-    if (problem) throw new UsageError(problem.message, { location: locate(['checks', index, ...problem.path]) });
+  const lists = [
+    { path: ['checks'], checks: settings.checks },
+    ...settings.steps.map(({ checks = [] }, index) => ({ path: ['steps', index, 'checks'], checks })),
+  ];
+  for (const { path, checks } of lists) {
+    for (const [index, check] of checks.entries()) {
+      const [problem] = variableProblems(check, variables);
+      if (problem) throw new UsageError(problem.message, { location: locate([...path, index, ...problem.path]) });
+    }
   }
 }

@@ -1,10 +1,9 @@
-import { excuseFindings } from '../boot/delivery/native-findings.js';
-import { withoutAllowed } from '../lint/allow.js';
 import { BootcheckError, messageOf } from '../source/errors.js';
 import type { Finding } from '../source/finding.js';
 import { Masker } from '../source/masker.js';
 import { printable } from '../source/printable.js';
-import type { Outcome, Result } from '../source/result.js';
+import type { Result } from '../source/result.js';
+import { outcomeOf, standingFindings } from './blame.js';
 import { frameReader } from './frames.js';
 import type { Plan } from './plan.js';
 
@@ -13,20 +12,6 @@ export type Draft = Omit<Result, 'outcome' | 'seconds'> & { seconds: Record<stri
 
 export function draftOf({ name, findings, seconds, retried = [] }: Plan): Draft {
   return { name, findings: [...findings], checks: [], notes: [...retried], seconds: { ...seconds } };
-}
-
-/** The findings that the scenario does not accept on purpose. What could not be found out cannot be accepted. */
-export function standingFindings(plan: Plan, findings: readonly Finding[]): Finding[] {
-  if (!plan.content) return [...findings];
-  const standing = new Set(withoutAllowed([...findings], plan.scenario.settings.allow, plan.content.payload));
-  const isUnknown = ({ fault, rule }: Finding): boolean => fault === 'machine' && rule !== 'needs-vm';
-  return excuseFindings(findings.filter((finding) => standing.has(finding) || isUnknown(finding)));
-}
-
-export function outcomeOf(findings: readonly Finding[], strict = false): Outcome {
-  const counted = findings.filter(({ severity }) => strict || severity === 'error');
-  if (counted.some(({ fault }) => fault !== 'machine')) return 'failed';
-  return counted.length > 0 ? 'errored' : 'passed';
 }
 
 /** The one way out for text: secrets masked, and nothing left that could drive a terminal. */

@@ -3,16 +3,19 @@ import { type GuestHandle, guestHandle } from '../boot/guest.js';
 import { collectLogs } from '../boot/logs.js';
 import { observeBoot } from '../boot/observe.js';
 import type { BootExpectation } from '../boot/verdict.js';
+import type { LocatedCheck } from '../checks/run.js';
 import { Lease } from '../drivers/ownership/lease.js';
 import { UsageError } from '../source/errors.js';
 import { hasError } from '../source/finding.js';
-import type { Outcome, Progress, Result } from '../source/result.js';
+import type { CheckResult, Outcome, Progress, Result } from '../source/result.js';
 import type { Backends } from './backends.js';
+import { outcomeOf, standingFindings } from './blame.js';
+import { addChecks } from './check.js';
 import { keptGuestOf } from './kept.js';
 import { describeLaunch, overlayFor } from './launch.js';
 import { type BootOptions, settingsOf } from './options.js';
 import type { Plan } from './plan.js';
-import { type Draft, draftOf, machineFinding, outcomeOf, standingFindings, textCleaner } from './result.js';
+import { type Draft, draftOf, machineFinding, textCleaner } from './result.js';
 import { createRunFolder } from './run-folder.js';
 import { saveRun } from './save.js';
 import { rememberSchema } from './schema-source.js';
@@ -102,11 +105,29 @@ export class Trial {
       onProgress: (progress) => this.#report(progress),
       signal,
     };
-    await this.observe(this.#expectation.startedAt);
+    await this.#observe(this.#expectation.startedAt);
+  }
+
+  async check(checks: readonly LocatedCheck[], suffix?: string): Promise<CheckResult[]> {
+    const { plan, guest, draft, signal } = this;
+    if (!guest || checks.length === 0) return [];
+    this.status('checking');
+    return this.timed('checks', () => addChecks(checks, { plan, guest, draft, signal, suffix }));
+  }
+
+  /** Shuts the guest down, starts it and judges the new boot. False if it did not come back to stay. */
+  async reboot(): Promise<boolean> {
+    const { guest, signal } = this;
+    if (!guest) return false;
+    await guest.driver.stop(guest.name, signal);
+    const startedAt = performance.now();
+    await guest.driver.start(guest.name, signal);
+    await this.#observe(startedAt);
+    return this.settled;
   }
 
   /** Waits for the boot that began at `startedAt`, and adds its verdict. */
-  async observe(startedAt: number): Promise<void> {
+  async #observe(startedAt: number): Promise<void> {
     const { guest, draft } = this;
     const expectation = this.#expectation;
     if (!guest || !expectation || !draft.guest) return;

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { checkSchema } from '../checks/schema.js';
 import { cloudSchema } from '../clouds/schema.js';
+import { stepSchema } from '../lifecycle/steps/schema.js';
 import { renderKeys } from '../render/schema.js';
 import { durationSchema } from '../source/duration.js';
 import { guestSchema, imageSchema } from './guest-schema.js';
@@ -25,6 +26,7 @@ export const scenarioSchema = z.strictObject({
   allow: z.array(z.string()).default([]).describe('Rules whose findings are accepted on purpose.'),
   config_checks: z.boolean().default(true).describe('Whether to check what the config itself asks for.'),
   checks: z.array(checkSchema).default([]),
+  steps: z.array(stepSchema).default([]).describe('What happens to the instance after its boot, in order.'),
 });
 
 /** A scenario as it is written. */

@@ -1,0 +1,57 @@
+# `make run` and `make test` install whatever they need.
+
+BOOTCHECK := node dist/bootcheck.js
+SANDBOX_DIR := $(or $(BOOTCHECK_SANDBOX_DIR),/var/lib/bootcheck-sandbox)
+VITEST := npx vitest run
+export PATH := $(CURDIR)/.tools/bin:$(PATH)
+
+.NOTPARALLEL:
+.PHONY: run test test-full test-multipass nightly bench chaos stress build backend sandbox tools lint
+
+run: backend
+	npm run scenario nginx
+
+test: sandbox lint
+	$(VITEST) --project unit --project e2e
+
+# The long sweeps: every corpus boot, every backend, Debian 12, and OpenTofu as the oracle.
+test-full: test
+	sh scripts/install-tools.sh tofu
+	$(BOOTCHECK) sandbox up --release debian-12
+	BOOTCHECK_SANDBOX_DIR=$(SANDBOX_DIR)-incus $(BOOTCHECK) sandbox up --backend incus
+	$(VITEST) --project full
+
+# The conformance suite on a host that has the real Multipass.
+test-multipass: build
+	BOOTCHECK_TEST_BACKEND=multipass $(VITEST) --project full conformance
+
+bench: sandbox
+	node bench/run.mjs
+
+chaos: sandbox
+	node stress/chaos.mjs
+
+lint: build tools
+	npx biome ci .
+	npx tsc --noEmit
+	ruff check .
+	ruff format --check .
+	mypy
+
+# The host's own backend if one answers, else the sandbox.
+backend: build
+	@$(BOOTCHECK) doctor >/dev/null || $(BOOTCHECK) sandbox up
+
+sandbox: build
+	$(BOOTCHECK) sandbox up
+
+tools:
+	sh scripts/install-tools.sh
+
+build: node_modules/.package-lock.json
+	npm run build
+
+node_modules/.package-lock.json: package-lock.json
+	@node -e 'const [a, b] = process.versions.node.split("."); process.exit(a * 1000 + +b < 20005 ? 1 : 0)' || \
+		{ echo "bootcheck needs Node.js 20.5 or later, with npm" >&2; exit 3; }
+	npm ci --ignore-scripts

@@ -1,0 +1,36 @@
+import { excuseFindings } from '../boot/delivery/native-findings.js';
+import { excuseAfterStandIn } from '../clouds/review.js';
+import { withoutAllowed } from '../lint/allow.js';
+import type { Finding } from '../source/finding.js';
+import type { Outcome, Result } from '../source/result.js';
+import type { Plan } from './plan.js';
+
+/** Limits of the local guest. A scenario may accept them, unlike the machine's other faults. */
+const KNOWN_LIMITS = new Set(['needs-vm', 'cloud-stand-in-gap']);
+
+/** What makes a scenario error in the same way on every try. */
+const LASTING = new Set([
+  ...KNOWN_LIMITS,
+  'locked-out',
+  'native-refused',
+  'native-value-changed',
+  'host-step-not-allowed',
+]);
+
+/** The findings that the scenario does not accept on purpose, each blamed on the config or on the machine. */
+export function standingFindings({ scenario, content }: Plan, findings: readonly Finding[]): Finding[] {
+  if (!content) return [...findings];
+  const standing = new Set(withoutAllowed([...findings], scenario.settings.allow, content.payload));
+  const isUnknown = ({ fault, rule }: Finding): boolean => fault === 'machine' && !KNOWN_LIMITS.has(rule);
+  return excuseAfterStandIn(excuseFindings(findings.filter((finding) => standing.has(finding) || isUnknown(finding))));
+}
+
+export function outcomeOf(findings: readonly Finding[], strict = false): Outcome {
+  const counted = findings.filter(({ severity }) => strict || severity === 'error');
+  if (counted.some(({ fault }) => fault !== 'machine')) return 'failed';
+  return counted.length > 0 ? 'errored' : 'passed';
+}
+
+export function isWorthRetrying({ outcome, findings }: Result): boolean {
+  return outcome === 'errored' && !findings.some(({ rule }) => LASTING.has(rule));
+}

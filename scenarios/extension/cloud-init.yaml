@@ -1,0 +1,3 @@
+#cloud-config
+runcmd:
+  - install -d /opt/app/releases
