@@ -6,6 +6,7 @@ import { formatLocation } from '../source/location.js';
 import { cleanCommand } from './clean.js';
 import type { CliContext } from './context.js';
 import { doctorCommand } from './doctor.js';
+import { initCommand } from './init.js';
 import { lintCommand } from './lint.js';
 import { listCommand } from './list.js';
 import { renderCommand } from './render.js';
@@ -18,6 +19,7 @@ const COMMANDS = [
   runCommand,
   renderCommand,
   lintCommand,
+  initCommand,
   shellCommand,
   verifyCommand,
   listCommand,

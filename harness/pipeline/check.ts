@@ -37,7 +37,7 @@ export async function addChecks(
   { plan, guest, draft, signal, suffix = '' }: CheckedGuest,
 ): Promise<CheckResult[]> {
   const variables = plan.content?.payload.variables ?? {};
-  const { results, findings } = await runChecks(checks, { ask: guest.ask, variables, hostname: guest.name, signal });
+  const { results, findings } = await runChecks(checks, { ask: guest.ask, variables, signal });
   draft.checks.push(...results.map((result) => ({ ...result, name: result.name + suffix })));
   draft.findings.push(...findings.map((finding) => ({ ...finding, message: finding.message + suffix })));
   return results;

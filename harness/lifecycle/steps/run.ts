@@ -70,7 +70,7 @@ async function runCommand(
   const { results, findings } = await runChecks([{ check }], {
     ask: guest.ask,
     variables,
-    hostname: guest.name,
+
     signal,
   });
   const { outcome, message = '' } = results[0] ?? {};
