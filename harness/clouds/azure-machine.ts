@@ -87,26 +87,3 @@ export function describeMachine(guestName: string, spec: AzureSpec, resource?: T
 function firstInstanceOf(scaleSet: string): string {
   return `${scaleSet.replace(/[^a-z\d-]/gi, '').slice(0, 57)}000000`;
 }
-
-/** ovf-env.xml, which Azure hands over on a disc at the first boot. */
-export async function provisioningXml({ osProfile, publicKeys }: Compute, customData: Buffer): Promise<string> {
-  const { create } = await import('xmlbuilder2');
-  const azure = { '@xmlns': 'http://schemas.microsoft.com/windowsazure', Version: '1.0' };
-  return create({
-    Environment: {
-      '@xmlns': 'http://schemas.dmtf.org/ovf/environment/1',
-      ProvisioningSection: {
-        ...azure,
-        LinuxProvisioningConfigurationSet: {
-          ConfigurationSetType: 'LinuxProvisioningConfiguration',
-          HostName: osProfile.computerName,
-          UserName: osProfile.adminUsername,
-          DisableSshPasswordAuthentication: osProfile.disablePasswordAuthentication,
-          SSH: { PublicKeys: { PublicKey: publicKeys.map(({ path, keyData }) => ({ Path: path, Value: keyData })) } },
-          CustomData: customData.toString('base64'),
-        },
-      },
-      PlatformSettingsSection: { ...azure, PlatformSettings: { ProvisionGuestAgent: 'false' } },
-    },
-  }).end({ prettyPrint: true });
-}

@@ -1,6 +1,6 @@
 import type { Overlay } from '../agent/overlay.js';
 import type { Payload, TerraformResource } from '../source/payload.js';
-import { DEFAULT_ADMIN_USER, describeMachine, provisioningXml } from './azure-machine.js';
+import { DEFAULT_ADMIN_USER, describeMachine } from './azure-machine.js';
 import type { Cloud } from './cloud.js';
 import { reviewStandIn } from './review.js';
 import type { AzureSpec } from './schema.js';
@@ -65,7 +65,8 @@ export function azure(
         'system-manufacturer': 'Microsoft Corporation',
         'system-product-name': 'Virtual Machine',
       };
-      const seed = await provisioningXml(compute, payload.bytes);
+      const { provisioningXml } = await import('./azure-ovf.js');
+      const seed = provisioningXml(compute, payload.bytes);
       return {
         files: [
           ...standInFiles({ datasource: 'Azure', dmi, settings }),
