@@ -50,7 +50,8 @@ const KINDS = [
   },
   {
     count: 10,
-    list: "systemctl list-units --type=service --state=active --plain --no-legend | grep -o '^[a-z-]*\\.' | tr -d .",
+    // Some of systemd's own services end when they have been idle for a while.
+    list: "systemctl list-units -t service --state=active --plain --no-legend | grep -oP '^(?!.*(named|dated))[a-z-]+(?=\\.)'",
     bootcheck: (service) => ({ service, active: true }),
     goss: (service) => ['service', service, { running: true }],
     testinfra: (service) => `host.service('${service}').is_running`,
@@ -85,7 +86,7 @@ const KINDS = [
   },
   {
     count: 5,
-    list: "cat /proc/[0-9]*/comm 2>/dev/null | grep -E '^(systemd|nginx|dbus)' | sort -u",
+    list: "printf '%s\\n' systemd systemd-journal systemd-network dbus-daemon nginx",
     bootcheck: (name) => ({ process: name, running: true }),
     goss: (name) => ['process', name, { running: true }],
     testinfra: (name) => `host.process.filter(comm='${name}')`,
@@ -145,7 +146,7 @@ async function measure(guest) {
     seconds.checks.push(result.seconds.checks);
     await time('goss', client('lxc', goss, { stdin: 'ignore' }));
     // testinfra takes so long that its noise hardly matters.
-    if (round < 2) await time('testinfra', client('/usr/bin/python3', pytest, { stdin: 'ignore' }));
+    if (round === 0) await time('testinfra', client('/usr/bin/python3', pytest, { stdin: 'ignore' }));
   }
   return Object.fromEntries(Object.entries(seconds).map(([tool, all]) => [tool, median(all)]));
 }
@@ -165,7 +166,9 @@ try {
   const { checks, bootcheck, goss, testinfra } = await measure(guest.name);
   const row = (what, own) =>
     `| ${what} | ${own.toFixed(2)} | ${(own / goss).toFixed(2)} | ${(testinfra / own).toFixed(1)} |`;
-  console.log(`200 checks in a ${guest.driver} ${guest.kind}, ${guest.os}; medians of ${ROUNDS} rounds\n`);
+  console.log(
+    `200 checks in a ${guest.driver} ${guest.kind}, ${guest.os}; medians of ${ROUNDS} rounds, testinfra once\n`,
+  );
   console.log('| tool | seconds | times as long as goss | times as fast as testinfra |\n| --- | --- | --- | --- |');
   console.log(row("bootcheck, a run's checks", checks));
   console.log(row('`bootcheck verify`, the whole command', bootcheck));
