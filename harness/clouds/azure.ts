@@ -1,4 +1,4 @@
-import type { Overlay } from '../agent/overlay.js';
+import { GUEST_HOME, type Overlay } from '../agent/overlay.js';
 import type { Payload, TerraformResource } from '../source/payload.js';
 import { DEFAULT_ADMIN_USER, describeMachine } from './azure-machine.js';
 import type { Cloud } from './cloud.js';
@@ -10,7 +10,7 @@ import { findUnmodelled } from './unmodelled.js';
 
 const VAULT_DOMAIN = 'vault.azure.net';
 
-// The empty DNS= drops other global servers, any of which would be asked for the real vault.
+// The guard hands this to systemd-resolved. The empty DNS= drops other servers, which would know the real vault.
 const VAULT_NAMES = `[Resolve]\nDNS=\nDNS=${ADDRESSES.wireserver}\nDomains=~${VAULT_DOMAIN}\n`;
 
 const NOISE = [
@@ -71,7 +71,7 @@ export function azure(
         files: [
           ...standInFiles({ datasource: 'Azure', dmi, settings }),
           { path: '/var/lib/cloud/seed/azure/ovf-env.xml', content: seed, mode: 0o600 },
-          { path: '/etc/systemd/resolved.conf.d/zz-bootcheck-vault.conf', content: VAULT_NAMES },
+          { path: `${GUEST_HOME}/vault-dns.conf`, content: VAULT_NAMES },
         ],
         notes: NOTES,
       };
