@@ -35,6 +35,11 @@ export function socketFile(dir: string): string {
   return join(daemonDir(dir), 'unix.socket');
 }
 
+/** Exists while the daemon's socket may answer although the daemon is not ready. */
+export function startingFile(dir: string): string {
+  return join(dir, 'starting');
+}
+
 export function clientDir(dir: string): string {
   return join(dir, 'client');
 }

@@ -5,7 +5,7 @@ import type { Environment } from '../host/settings.js';
 import { MachineError } from '../source/errors.js';
 import { cgroupOf, inCgroup, processesIn, removeCgroup } from './cgroup.js';
 import { type Job, lastLines, MINUTE, runClient, runTool, tryTool, waitUntil } from './job.js';
-import { BACKENDS, clientDir, clientEnv, daemonDir, logFile, SYSTEM_PATH, socketFile } from './layout.js';
+import { BACKENDS, clientDir, clientEnv, daemonDir, logFile, SYSTEM_PATH, socketFile, startingFile } from './layout.js';
 import type { SandboxBackend } from './record.js';
 import { enterNetwork, initProcess, isDaemonListening, isProxyRunning } from './status.js';
 
@@ -45,11 +45,14 @@ export async function startProcesses(job: Job, owner: number, env: Environment):
   // The socket answers before the daemon has opened its pool and its bridge.
   await awaitDaemon(job);
   for (const path of [socketFile(job.dir), clientDir(job.dir), clientConfig]) lchownSync(path, owner, 0);
-  if (!isProxyRunning(job.dir)) await startProxy(job, env);
+  if (!isProxyRunning(job.dir)) await startProxy(job, init, env);
+  rmSync(startingFile(job.dir), { force: true });
 }
 
 async function startInit(job: Job): Promise<number> {
   await stopProcesses(job);
+  // The daemon would kill the pids in these, and in a new PID namespace those are its own threads.
+  await runTool('remove old pid files', ['find', daemonDir(job.dir), '-maxdepth', '3', '-name', '*.pid', '-delete']);
   // Each guest's systemd takes several, all counted against root on the host.
   if (Number(readFileSync(INOTIFY_INSTANCES.file, 'utf8')) < INOTIFY_INSTANCES.least) {
     await tryTool(['tee', INOTIFY_INSTANCES.file], { input: String(INOTIFY_INSTANCES.least) });
@@ -74,6 +77,7 @@ async function startDaemon(job: Job, init: number): Promise<void> {
   const cgroup = cgroupOf(job.dir, 'daemon');
   await removeCgroup(cgroup);
   rmSync(socketFile(job.dir), { force: true });
+  writeFileSync(startingFile(job.dir), '');
   const enter = ['nsenter', `--target=${init}`, '--cgroup', '--net', '--pid', '--mount'];
   await startDetached(job, 'daemon', [...inCgroup(cgroup), ...enter], daemonCommand(job));
   await waitUntil(async () => processesIn(cgroup).length === 0 || isDaemonListening(job.dir), MINUTE, job.signal);
@@ -102,12 +106,8 @@ function daemonCommand({ dir, backend }: Job): string[] {
   return ['env', '-i', ...Object.entries(env).map(([name, value]) => `${name}=${value}`), program];
 }
 
-/** Also replaces a proxy that is running, which reads apt's configuration only as it starts. */
-export async function startProxy(job: Job, env: Environment): Promise<void> {
+async function startProxy(job: Job, init: number, env: Environment): Promise<void> {
   const cgroup = cgroupOf(job.dir, 'proxy');
-  await removeCgroup(cgroup);
-  const init = initProcess(job.dir);
-  if (init === undefined) throw startFailure(job, 'init', "the sandbox's namespaces are gone");
   const variables = Object.entries({ ...env, PATH: SYSTEM_PATH }).map(([name, value]) => `${name}=${value}`);
   const proxy = ['env', '-i', ...variables, process.execPath, programFile('sandbox-proxy'), ...enterNetwork(init)];
   await startDetached(job, 'proxy', inCgroup(cgroup), proxy);

@@ -1,11 +1,11 @@
 import { existsSync, mkdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { machine } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import type { Environment } from '../host/settings.js';
 import { MachineError, UsageError } from '../source/errors.js';
 import { cgroupOf, inCgroup } from './cgroup.js';
 import { type GuestSources, guestAptConfig, guestSources, mirrorCloudConfig } from './guest-apt.js';
 import { type Job, MINUTE, runTool, tryTool } from './job.js';
-import { PROXY_URL } from './layout.js';
 import { keyringOf, parseOsRelease, type Release, TITLES, titleOf } from './releases.js';
 import { enterNetwork, initProcess } from './status.js';
 
@@ -24,11 +24,13 @@ systemctl enable systemd-networkd
 systemctl mask systemd-modules-load.service systemd-binfmt.service systemd-journald-audit.socket
 systemctl mask sys-kernel-config.mount sys-kernel-debug.mount sys-kernel-tracing.mount
 systemctl disable apt-daily.timer apt-daily-upgrade.timer getty@tty1.service
+ln -sf ../run/systemd/resolve/stub-resolv.conf /etc/resolv.conf
 echo LANG=C.UTF-8 > /etc/default/locale
 rm -rf /usr/share/locale/*/ /usr/share/doc/*/*
 find /usr/share/man ! -type d -delete
 rm -f /etc/ssh/ssh_host_* /var/lib/dbus/machine-id /etc/apt/apt.conf.d/99mmdebstrap`;
 
+const ELF_MACHINE_OFFSET = 18;
 const CLOUD_CONFIG = 'datasource_list: [ NoCloud, None ]\nlocale: C.UTF-8\n';
 
 /** Runs a step of the build in a cgroup, so that the next `up` or `down` can end it if this process is killed. */
@@ -54,7 +56,7 @@ export async function buildRootfs(job: Job, release: Release, root: string, env:
   writeFileSync(aptFile, aptConfig);
   const mmdebstrap = [
     ...['mmdebstrap', '--mode=root', '--variant=minbase', '--format=directory', `--keyring=${keyringOf(distribution)}`],
-    `--include=${PACKAGES.trim().split(/\s+/).join(',')}`,
+    `--include=${packagesOf(release).join(',')}`,
     ...[`--aptopt=${aptFile}`, '--dpkgopt=force-unsafe-io', '--skip=cleanup/apt/lists', codename, root, sourcesFile],
   ];
   // Its mounts and the processes of package scripts end with these namespaces, however the build ends.
@@ -67,6 +69,13 @@ export async function buildRootfs(job: Job, release: Release, root: string, env:
   writeInto(root, 'etc/hosts', '127.0.0.1 localhost\n::1 localhost ip6-localhost ip6-loopback\n');
   writeInto(root, 'etc/cloud/cloud.cfg.d/90_dpkg.cfg', CLOUD_CONFIG);
   pointAtProxy(root, release, aptConfig, sources);
+}
+
+function packagesOf({ codename }: Release): string[] {
+  // In Ubuntu 22.04 the resolver is part of systemd's own package.
+  return PACKAGES.trim()
+    .split(/\s+/)
+    .filter((name) => codename !== 'jammy' || name !== 'systemd-resolved');
 }
 
 /** Unpacks a root file system and changes only how its apt reaches a mirror. */
@@ -89,13 +98,20 @@ export async function unpackRootfs(job: Job, file: string, root: string, env: En
   if (!existsSync(join(root, SCHEMA_IN_GUEST))) {
     throw new UsageError(`${file} has no cloud-init, or one from before 22.2`, { fix });
   }
+  if (processorOf(join(root, 'usr/bin/dpkg')) !== processorOf('/usr/bin/dpkg')) {
+    throw new UsageError(`${file} is for another processor than this host's ${machine()}`, { fix });
+  }
   const sources = await guestSources(release, env, job.signal);
   if (!sources) {
     const reason = `this host has no mirror of ${TITLES[release.distribution]}`;
-    job.report(`Guests of this image cannot install packages: ${reason}, and ${PROXY_URL} forwards to no other`);
+    job.report(`Guests of this image cannot install packages: ${reason}`);
   }
   pointAtProxy(root, release, await guestAptConfig(env), sources);
   return release;
+}
+
+function processorOf(program: string): number {
+  return readFileSync(program).readUInt16LE(ELF_MACHINE_OFFSET);
 }
 
 function pointAtProxy(root: string, { distribution }: Release, aptConfig: string, sources?: GuestSources): void {

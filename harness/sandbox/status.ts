@@ -1,6 +1,7 @@
+import { existsSync } from 'node:fs';
 import { connect } from 'node:net';
 import { cgroupOf, processesIn } from './cgroup.js';
-import { clientEnv, schemaFile, socketFile } from './layout.js';
+import { clientEnv, schemaFile, socketFile, startingFile } from './layout.js';
 import { readRecord, type SandboxBackend } from './record.js';
 
 export interface SandboxImage {
@@ -31,7 +32,8 @@ export async function sandboxStatus(dir: string, signal?: AbortSignal): Promise<
   signal?.throwIfAborted();
   const { backend = 'lxd', wanted = false, images = [] } = readRecord(dir) ?? {};
   const init = wanted ? initProcess(dir) : undefined;
-  const running = init !== undefined && isProxyRunning(dir) && (await isDaemonListening(dir));
+  const running =
+    init !== undefined && isProxyRunning(dir) && (await isDaemonListening(dir)) && !existsSync(startingFile(dir));
   return {
     installed: wanted,
     running,

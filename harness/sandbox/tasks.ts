@@ -14,6 +14,7 @@ import { type ImageRecord, RECORD_FILE, readRecord, type SandboxRecord, writeRec
 import { defaultRelease, findRelease, type Release, titleOf } from './releases.js';
 import { describeFile, type Task, type UpTask } from './request.js';
 import { buildRootfs, unpackRootfs } from './rootfs.js';
+import { sandboxStatus } from './status.js';
 
 type Control = Pick<Job, 'signal' | 'report'>;
 
@@ -62,7 +63,8 @@ function claimFolder({ dir, backend, user }: UpTask): SandboxRecord {
 
 async function bringUp(job: Job, task: UpTask, record: SandboxRecord): Promise<void> {
   await withScratch(job, (scratch) => installPackages(job, scratch, task.env));
-  job.report(`Starting a private ${BACKENDS[job.backend].title} in ${job.dir}`);
+  if (!(await sandboxStatus(job.dir)).running)
+    job.report(`Starting a private ${BACKENDS[job.backend].title} in ${job.dir}`);
   await startProcesses(job, record.owner, task.env);
   await configureDaemon(job);
 
