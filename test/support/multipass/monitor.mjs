@@ -1,6 +1,6 @@
 // What the daemon does for one instance from a launch or a start until it is off: prepare, boot, log in, see reboots.
 import { spawnSync } from 'node:child_process';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { home, lxc, readInstance, saveInstance, settings, sshCommand } from './instances.mjs';
@@ -37,15 +37,27 @@ function logsIn(address, command) {
   return status === 255 || status === null ? undefined : status;
 }
 
+/** The container's systemd by the host's numbering, which is not the sandbox's. It ends with each boot. */
+function initProcess(container) {
+  return readdirSync('/proc').find((pid) => {
+    try {
+      return /^\d/.test(pid) && readFileSync(`/proc/${pid}/cgroup`, 'utf8').includes(`.${container}/init.scope`) && /^NSpid:.*\s1$/m.test(readFileSync(`/proc/${pid}/status`, 'utf8'));
+    } catch {
+      return false;
+    }
+  });
+}
+
 /** False if the guest turned itself off first. */
 async function waitForLogin(deadline) {
   let upAt = Date.now();
   for (; ; await sleep(300)) {
-    const { status, pid, network } = JSON.parse(lxc(['query', `/1.0/instances/${current().container}/state`]));
+    const { status, network } = JSON.parse(lxc(['query', `/1.0/instances/${current().container}/state`]));
     if (status === 'Stopped' && Date.now() - upAt > REBOOT_GAP_MS) return false;
     if (status !== 'Stopped') upAt = Date.now();
     const address = network?.eth0?.addresses.find(({ family }) => family === 'inet')?.address;
-    if (address && logsIn(address, 'true') !== undefined) return update({ state: 'Running', pid, address });
+    const pid = address && initProcess(current().container);
+    if (pid && logsIn(address, 'true') !== undefined) return update({ state: 'Running', pid, address });
     if (Date.now() > deadline) {
       update({ state: 'Unknown', error: `The following errors occurred:\n${name}: timed out waiting for response` });
       process.exit();
