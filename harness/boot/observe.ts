@@ -1,28 +1,56 @@
-import type { Finding } from '../source/finding.js';
+import { z } from 'zod';
+import type { Question } from '../agent/ask.js';
+import { blameDownloads, mirrorQuestion } from './explain/downloads.js';
+import { problemsToExplain } from './explain/messages.js';
+import { isSchemaFailure, type SchemaComplaint } from './explain/schema.js';
+import { shutsDownInBackground } from './explain/shutdown-trigger.js';
 import type { GuestHandle } from './guest.js';
+import { type History, readHistory } from './history/history.js';
+import { versionIn } from './history/log.js';
+import { judge } from './judge.js';
 import type { BootExpectation, BootVerdict } from './verdict.js';
 import { awaitBoot } from './wait/wait.js';
 
-/** Waits for the boot under test, through any reboots, and judges it. */
+const FOLLOW_UP_MS = 45_000;
+
+const SCHEMA_QUESTION: Question<SchemaComplaint[]> = {
+  probe: 'boot_schema',
+  args: {},
+  answer: z.array(z.object({ path: z.string(), message: z.string() })),
+};
+
+/** Waits for the boot that began at `startedAt`, through any reboots, and judges it. A sound one takes one round trip. */
 export async function observeBoot(guest: GuestHandle, expectation: BootExpectation): Promise<BootVerdict> {
-  const { ending, facts } = await awaitBoot(guest, {
-    ...expectation,
-    scriptsShutDown: false,
-    describe: ({ step }) => step ?? undefined,
-  });
-  const status = JSON.parse(facts?.status || '{}');
-  const messages =
-    ending === 'ended' ? [status.errors ?? [], status.recoverable_errors?.WARNING ?? []].flat() : [ending];
-  const findings = messages.map(
-    (message): Finding => ({ rule: 'cloud-init-error', severity: 'error', stage: 'boot', message }),
-  );
+  const { userData, signal } = expectation;
+  const observation = await awaitBoot(guest, { ...expectation, scriptsShutDown: shutsDownInBackground(userData) });
+  const history = readHistory(observation, expectation, guest.kind);
+
+  /** The verdict stands without the answer, only less exact. */
+  const followUp = async <T>(question: Question<T> | undefined): Promise<T | undefined> => {
+    if (!question || !['ended', 'timed-out'].includes(history.ending) || !history.reached) return undefined;
+    const answers = await guest.ask([question], { timeoutMs: FOLLOW_UP_MS, signal }).catch(() => undefined);
+    signal.throwIfAborted();
+    return answers?.[0].value;
+  };
+  const complaints = await followUp(problemsToExplain(history).some(isSchemaFailure) ? SCHEMA_QUESTION : undefined);
+  const judgement = judge(history, complaints);
+  const mirror = await followUp(mirrorQuestion(judgement.findings, userData));
+  const { facts, status } = history;
   return {
-    findings,
-    notes: [],
-    system: { arch: facts?.arch, datasource: status.datasource },
-    timeline: [],
-    settled: ending === 'ended',
-    files: facts?.status ? { 'status.json': facts.status } : {},
+    ...judgement,
+    findings: mirror ? blameDownloads(judgement.findings, mirror, userData) : judgement.findings,
+    system: systemOf(history),
+    files: status && facts?.status ? { 'status.json': facts.status } : {},
     schema: facts?.schema,
   };
+}
+
+function systemOf({ facts, boots, datasource }: History): BootVerdict['system'] {
+  const field = (key: string): string | undefined =>
+    new RegExp(`^${key}="?([^"\\n]*)`, 'm').exec(facts?.osRelease ?? '')?.[1];
+  const os = [field('NAME')?.replace(' GNU/Linux', ''), field('VERSION_ID')].filter(Boolean).join(' ');
+  const known = Object.entries({ os, arch: facts?.arch, cloud_init: versionIn(boots), datasource }).filter(
+    ([, value]) => value,
+  );
+  return Object.fromEntries(known);
 }

@@ -21,7 +21,8 @@ export async function pullText(
 
 /** What a guest's files alone say of its boot, or undefined where the driver cannot read them. */
 export async function pullFacts(guest: GuestHandle, signal: AbortSignal): Promise<BootFacts | undefined> {
-  const text = (path: string, most = MOST_FACT_BYTES) => pullText(guest, path, most, signal);
+  const text = (path: string, most = MOST_FACT_BYTES): Promise<string | undefined> =>
+    pullText(guest, path, most, signal);
   try {
     const log = (await text('/var/log/cloud-init.log')) ?? '';
     const instance = (await text('/var/lib/cloud/data/instance-id'))?.trim().replaceAll('/', '_');
@@ -40,6 +41,7 @@ export async function pullFacts(guest: GuestHandle, signal: AbortSignal): Promis
       units: [],
       jobs: [],
       processes: [],
+      runningOutput: undefined,
       status: undefined,
       log,
       output: (await text('/var/log/cloud-init-output.log', MOST_LOG_BYTES)) ?? '',

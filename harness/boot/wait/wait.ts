@@ -4,17 +4,20 @@ import { UnreachableError } from '../../drivers/driver.js';
 import { ProgramTimeoutError } from '../../host/program.js';
 import { MachineError } from '../../source/errors.js';
 import type { GuestHandle } from '../guest.js';
+import { moduleIn } from '../history/log.js';
 import type { BootExpectation } from '../verdict.js';
 import type { Ending, Observation } from './facts.js';
 import { pullFacts } from './pull.js';
 import { type Heartbeat, type WatchAnswer, watchBoot } from './watch.js';
 
 const RETRY_MS = 200;
+/** What is over sooner would only flicker in a spinner and clutter a CI log. */
+const WORTH_TELLING_MS = 700;
 const FIRST_PATIENCE_MS = 6000;
 /** Past the deadline, a guest that is on its way up gets this long to say what it is doing. */
 const LAST_CHANCE_MS = 5000;
-/** How long a trouble must last to be final, since a rebooting guest shows each of them for a moment. */
-const FINAL_AFTER_MS = { 'powered-off': 6000, 'locked-out': 10_000, 'no-python': 1000 };
+/** How long a trouble must last to be final, since a rebooting guest looks stopped or broken for a moment. */
+const FINAL_AFTER_MS = { 'powered-off': 6000, 'locked-out': 0, 'no-python': 1000 };
 const STOPPED_IN_REBOOT_MS = 30_000;
 
 type Trouble = keyof typeof FINAL_AFTER_MS;
@@ -22,8 +25,6 @@ type Trouble = keyof typeof FINAL_AFTER_MS;
 export interface WaitOptions
   extends Pick<BootExpectation, 'startedAt' | 'timeoutMs' | 'follow' | 'onProgress' | 'signal'> {
   scriptsShutDown: boolean;
-  /** A short phrase for what a heartbeat says is running. */
-  describe: (heartbeat: Heartbeat) => string | undefined;
 }
 
 /** Waits through any reboots until the boot is over, one way or another. */
@@ -34,6 +35,7 @@ export function awaitBoot(guest: GuestHandle, options: WaitOptions): Promise<Obs
 class BootWait {
   readonly #seen: Omit<Observation, 'ending' | 'now'>;
   #followFrom?: number;
+  #announcement?: NodeJS.Timeout;
   #patienceMs = FIRST_PATIENCE_MS;
   #lastState?: WatchAnswer['state'];
   #trouble?: { kind: Trouble; since: number };
@@ -47,8 +49,13 @@ class BootWait {
     this.#followFrom = options.follow ? 0 : undefined;
   }
 
-  async run(): Promise<Observation> {
-    while (this.#msLeft() > -LAST_CHANCE_MS) {
+  run(): Promise<Observation> {
+    return this.#waitOut().finally(() => clearTimeout(this.#announcement));
+  }
+
+  async #waitOut(): Promise<Observation> {
+    // Asked once at least, since a driver may hand the guest over only after the deadline.
+    do {
       try {
         const observation = await this.#watch();
         if (observation) return observation;
@@ -58,7 +65,7 @@ class BootWait {
         if (final) return this.#readFromOutside(final);
       }
       await sleep(RETRY_MS);
-    }
+    } while (this.#msLeft() > -LAST_CHANCE_MS);
     return this.#readFromOutside(this.#trouble?.kind ?? 'timed-out');
   }
 
@@ -85,13 +92,16 @@ class BootWait {
     this.#trouble = undefined;
     if (heartbeat.output) this.options.onProgress({ type: 'output', text: heartbeat.output });
     this.#followFrom = heartbeat.offset ?? this.#followFrom;
-    this.#show(this.options.describe(heartbeat));
+    const module = moduleIn(heartbeat.step ?? '');
+    this.#show(heartbeat.command ?? (module ? `module ${module}` : heartbeat.step?.replace(/^([^/]*).*/, 'stage $1')));
   }
 
   #show(text: string | undefined): void {
-    if (text === undefined || text === this.#seen.lastActivity) return;
+    if (text === this.#seen.lastActivity) return;
+    clearTimeout(this.#announcement);
+    if (text === undefined) return;
     this.#seen.lastActivity = text;
-    this.options.onProgress({ type: 'status', text });
+    this.#announcement = setTimeout(() => this.options.onProgress({ type: 'status', text }), WORTH_TELLING_MS);
   }
 
   /** Gives the trouble behind a failed question once it has lasted too long to be a reboot. */

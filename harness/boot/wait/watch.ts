@@ -18,10 +18,10 @@ const answerSchema = z.object({
 });
 
 const heartbeatSchema = z.object({
-  /** The stage or module that began last, as cloud-init's log names it. */
+  /** The step that is under way, as cloud-init's log names it. */
   step: z.string().nullable(),
-  /** The trace's last record. */
-  record: z.string().nullable(),
+  /** The traced command that is running. */
+  command: z.string().nullable(),
   output: z.string().optional(),
   offset: z.number().optional(),
 });
@@ -46,7 +46,7 @@ export async function watchBoot(guest: GuestHandle, request: WatchRequest): Prom
   const { msLeft, followFrom, scriptsShutDown, patienceMs, signal } = request;
   const sliceMs = Math.min(SLICE_MS, msLeft);
   const silence = new AbortController();
-  const giveUpAfter = (ms: number) =>
+  const giveUpAfter = (ms: number): NodeJS.Timeout =>
     setTimeout(() => silence.abort(new ProgramTimeoutError('the guest fell silent')), ms);
   let watchdog = giveUpAfter(sliceMs + patienceMs);
   const onEvent = (event: unknown): void => {

@@ -54,6 +54,14 @@ def user_data_hash() -> str | None:
     return None if content is None else hashlib.sha256(content).hexdigest()
 
 
+def running_output() -> str | None:
+    """What the command that is running has printed so far."""
+    record = system.last_trace_record()
+    if not record.get("log"):
+        return None
+    return system.read_tail(record["log"], 4096, record["offset"])
+
+
 def gather(is_running: bool) -> dict[str, Any]:
     cloud_init = shutil.which("cloud-init", path=system.ENVIRONMENT["PATH"] + ":/usr/local/bin")
     has_result = os.path.exists(system.RESULT)
@@ -73,6 +81,7 @@ def gather(is_running: bool) -> dict[str, Any]:
         "units": failed_units(),
         "jobs": (system.jobs() or []) if is_running else [],
         "processes": system.processes()[-2000:] if is_running else [],
+        "runningOutput": running_output(),
         "status": finish_status(status),
     }
     # The logs come last, since cloud-init writes its closing lines after its result.

@@ -52,6 +52,8 @@ def is_being_prepared(scripts_do_it: bool) -> bool:
         command = process["command"]
         if has_power_state and CLOUD_INIT.match(command):
             return True
-        if scripts_do_it and (USER_SCRIPT.match(command) or (SHELL_LINE.match(command) and SHUTDOWN_WORD.search(command))):
+        if scripts_do_it and (
+            USER_SCRIPT.match(command) or (SHELL_LINE.match(command) and SHUTDOWN_WORD.search(command))
+        ):
             return True
     return False

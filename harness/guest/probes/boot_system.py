@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import subprocess
 from typing import Any
@@ -25,12 +26,12 @@ def run(*argv: str, seconds: float = 10) -> str | None:
 
 
 def read_bytes(path: str, most: int, start: int = 0) -> bytes | None:
-    """Up to `most` bytes from `start`, which counts from the end when negative. A FIFO cannot block it."""
+    """Up to `most` bytes from `start`. A FIFO cannot block it."""
     try:
         descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
         with open(descriptor, "rb") as file:
             if start:
-                file.seek(start if start > 0 else max(0, os.fstat(descriptor).st_size + start))
+                file.seek(start)
             return file.read(most)
     except OSError:
         return None
@@ -41,9 +42,9 @@ def read_text(path: str, most: int = 1 << 20) -> str | None:
     return None if content is None else content.decode(errors="replace")
 
 
-def read_tail(path: str, most: int) -> str:
-    """The whole lines among the last `most` bytes."""
-    content = read_bytes(path, most, -most) or b""
+def read_tail(path: str, most: int, start: int = 0) -> str:
+    """The whole lines among the last `most` bytes, from `start` at the earliest."""
+    content = read_bytes(path, most, max(start, size_of(path) - most)) or b""
     return (content.partition(b"\n")[2] if len(content) == most else content).decode(errors="replace")
 
 
@@ -90,3 +91,10 @@ def processes() -> list[dict[str, Any]]:
             command = line.rstrip(b"\0").replace(b"\0", b" ").decode(errors="replace")
             found.append({"pid": int(name), "parent": int(status[1]), "command": command})
     return found
+
+
+def last_trace_record() -> dict[str, Any]:
+    try:
+        return dict(json.loads(read_tail(TRACE_FILES[0], 32_768).rstrip().rpartition("\n")[2]))
+    except (ValueError, TypeError):
+        return {}

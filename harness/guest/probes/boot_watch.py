@@ -21,7 +21,7 @@ POLL_SECONDS = 0.02
 REPORT_SECONDS = 0.2
 HEARTBEAT_SECONDS = 1.0
 MOST_FOLLOWED_BYTES = 128 << 10
-STARTED = re.compile(r"\[DEBUG\]: start: ([^:\s]+):")
+EVENT = re.compile(r"\[DEBUG\]: (start|finish): ([^:\s]+):")
 
 
 class Reporter(threading.Thread):
@@ -50,9 +50,8 @@ class Reporter(threading.Thread):
             self.finished.wait(REPORT_SECONDS)
 
     def activity(self) -> dict[str, Any]:
-        started = STARTED.findall(system.read_tail(system.CLOUD_INIT_LOG, 16_384))
-        records = system.read_tail(system.TRACE_FILES[0], 32_768).splitlines()
-        return {"step": started[-1] if started else None, "record": records[-1] if records else None}
+        event, step = [("", ""), *EVENT.findall(system.read_tail(system.CLOUD_INIT_LOG, 16_384))][-1]
+        return {"step": step if event == "start" else None, "command": system.last_trace_record().get("doing")}
 
     def new_output(self) -> dict[str, Any]:
         size = system.size_of(system.OUTPUT_LOG)

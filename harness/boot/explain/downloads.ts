@@ -1,0 +1,69 @@
+import { z } from 'zod';
+import type { Question } from '../../agent/ask.js';
+import type { Finding } from '../../source/finding.js';
+import { nodeAt } from '../../userdata/config-node.js';
+import type { UserData } from '../../userdata/model.js';
+import { bootFinding } from './findings.js';
+import { findMention } from './mentions.js';
+
+const DOWNLOAD_FAILED =
+  /Could not resolve|Temporary failure (in name resolution|resolving)|unable to resolve host address|Name or service not known|Failed to fetch|Network is unreachable|(Failed to|Could not|Unable to) connect to (?!localhost|127\.|bus|system)|Connection timed out|Unable to locate package|no installation candidate|EAI_AGAIN|ENOTFOUND|no such host|apt\/methods\/http|^`[^\n]*\b(curl|wget)\b[^\n]*https?:\/\/(?!localhost|127\.|169\.254\.)/i;
+const CUTS_ITSELF_OFF =
+  /\/etc\/resolv\.conf|deny outgoing|OUTPUT.*(DROP|REJECT)|ip (route|link) .*(del|down)|Acquire::https?::Proxy/i;
+const MISSING_PACKAGE = /the package `(\S+)` was not found|Unable to locate package (\S+)/;
+
+const answerSchema = z.object({
+  /** Null where the image has no mirror that the user-data leaves alone. */
+  reachable: z.boolean().nullable(),
+  said: z.string(),
+  /** For each package that was not found, the nearest that exists. */
+  nearest: z.record(z.string(), z.string()),
+});
+export type MirrorAnswer = z.output<typeof answerSchema>;
+
+function isDownload({ rule, message, evidence, severity, fault }: Finding): boolean {
+  if (severity !== 'error' || fault) return false;
+  return rule === 'package-not-found' || rule === 'include-failed' || DOWNLOAD_FAILED.test(`${message}\n${evidence}`);
+}
+
+function missingPackageIn({ message, evidence }: Finding): string | undefined {
+  return MISSING_PACKAGE.exec(`${message}\n${evidence}`)?.slice(1).find(Boolean);
+}
+
+/** What to ask the guest where a download may have failed. */
+export function mirrorQuestion(findings: readonly Finding[], userData: UserData): Question<MirrorAnswer> | undefined {
+  if (!findings.some(isDownload)) return undefined;
+  const texts = [userData.payload.text.text, ...userData.files.map(({ content }) => content?.text ?? '')];
+  const ownHosts = [...new Set(texts.flatMap((text) => [...text.matchAll(/:\/\/([\w.-]+)/g)].map(([, host]) => host)))];
+  const packages = findings.flatMap((finding) => missingPackageIn(finding) ?? []).slice(0, 10);
+  return { probe: 'boot_mirror', imports: ['boot_system'], args: { ownHosts, packages }, answer: answerSchema };
+}
+
+/** A failed download is the machine's fault only when the image's own mirror cannot be reached either. */
+export function blameDownloads(findings: readonly Finding[], mirror: MirrorAnswer, userData: UserData): Finding[] {
+  const { root } = userData.config;
+  const setsProxy = ['proxy', 'http_proxy', 'https_proxy'].some((key) => nodeAt(root, 'apt', key));
+  if (mirror.reachable !== false || setsProxy || findMention(userData, CUTS_ITSELF_OFF)) {
+    return findings.map((finding) => {
+      const nearest = Object.entries(mirror.nearest).find(([name]) => name === missingPackageIn(finding))?.[1];
+      return nearest ? { ...finding, fix: `did you mean \`${nearest}\`?` } : finding;
+    });
+  }
+  const first = findings.findIndex(isDownload);
+  const unreachable = bootFinding(
+    'mirror-unreachable',
+    undefined,
+    "the guest cannot reach its image's own package mirror, so a failed download says nothing about the user-data",
+    {
+      fault: 'machine',
+      evidence: mirror.said,
+      fix: "mend the guest's network, or set `guest.proxy`",
+    },
+  );
+  // What fails later most likely misses what was to be downloaded.
+  const excuse = (finding: Finding): Finding =>
+    /^(command|script|package|unit|include|boot)-(failed|not-found|timeout)$/.test(finding.rule)
+      ? { ...finding, fault: 'machine' }
+      : finding;
+  return [...findings.slice(0, first), unreachable, ...findings.slice(first).map(excuse)];
+}

@@ -1,0 +1,122 @@
+import type { Finding } from '../../source/finding.js';
+import { stringAt } from '../../userdata/config-node.js';
+import type { History } from '../history/history.js';
+import { wasSignalled } from '../history/log.js';
+import { scriptsRun } from '../trace/scripts.js';
+import { bootFinding, lastLines } from './findings.js';
+import { activityOf, explainHang } from './hang.js';
+import { findKey, findMention } from './mentions.js';
+import { findTrigger } from './shutdown-trigger.js';
+
+const LOCKS_OUT =
+  /\bufw\b.*\benable|iptables.*(DROP|REJECT)|\bnft(ables)?\b|(Allow|Deny)(Users|Groups)|^\s*Port\s+\d|\b(stop|disable|mask|kill|pkill|killall|purge|remove)\b.*ssh|userdel|deluser/;
+const KILLS = /\b(kill|pkill|killall)\b|cloud-init clean|systemctl.*\b(stop|restart|mask|disable)\b.*cloud-/;
+const BREAKS_PYTHON = /\b(rm|mv|ln|chmod|purge|remove|update-alternatives)\b.*python/;
+const DISABLES = /cloud-init\.disabled|cloud-init=disabled/;
+
+/** How the boot ended, where that was not in the ordinary way. */
+export function explainEnding(history: History): Finding[] {
+  const { ending, facts, userData, lastError } = history;
+  if (ending === 'timed-out') return [explainHang(history), ...explainDisk(history)];
+  if (ending === 'powered-off') return [explainPowerOff(history)];
+  if (ending === 'locked-out') {
+    const location = findMention(userData, LOCKS_OUT) ?? findMention(userData, /sshd/) ?? userData.payload.origin;
+    const fix = 'keep SSH on port 22 open to the user `ubuntu`, or test on LXD or Incus, which need no SSH';
+    return [
+      bootFinding(
+        'locked-out',
+        location,
+        'the user-data locked the driver out of the guest, so nothing more could be checked',
+        { evidence: lastError, fix },
+      ),
+    ];
+  }
+  const python =
+    ending === 'no-python' || facts?.hasPython === false
+      ? [
+          bootFinding(
+            'python-broken',
+            findMention(userData, BREAKS_PYTHON) ?? userData.payload.origin,
+            "the guest's /usr/bin/python3 no longer runs, so neither can cloud-init's next boot, nor the checks",
+            {
+              fix: 'leave the system Python alone, and install another beside it',
+            },
+          ),
+        ]
+      : [];
+  const disk = explainDisk(history);
+  return [...python, ...disk, ...(python.length + disk.length > 0 ? [] : explainEarlyEnd(history))];
+}
+
+function explainDisk(history: History): Finding[] {
+  const { facts, runs, userData } = history;
+  const [full] = facts?.fullDisks ?? [];
+  if (!full) return [];
+  const places = runs.flatMap((run) =>
+    run.executions
+      .filter(({ output }) => /No space left|quota exceeded/.test(output))
+      .map(({ step }) => run.locate(step)),
+  );
+  const location =
+    places[0] ?? findMention(userData, /\b(dd|fallocate)\b|\/dev\/(zero|urandom)/) ?? activityOf(history)?.location;
+  const message = `the guest's disk is full at ${full}, so cloud-init's logs and status may be incomplete`;
+  return [
+    bootFinding('disk-full', location ?? userData.payload.origin, message, {
+      fix: 'write less, or raise `guest.disk`',
+    }),
+  ];
+}
+
+/** cloud-init does no more, yet it did not get to its end. */
+function explainEarlyEnd(history: History): Finding[] {
+  const { facts, boots, status, userData, runs } = history;
+  const boot = boots.at(-1);
+  const isComplete = facts?.hasResult && !(boot && wasSignalled(boot));
+  if (status?.status === 'disabled') {
+    const location = findMention(userData, DISABLES) ?? userData.payload.origin;
+    const hasFinished = isComplete || boots.some(({ spans }) => spans.some(({ module }) => module === 'final_message'));
+    const message = hasFinished
+      ? 'the user-data disabled cloud-init, so it does not run on later boots'
+      : 'the user-data disabled cloud-init before its last stages, so they did not run';
+    return [bootFinding('cloud-init-disabled', location, message, { severity: hasFinished ? 'warning' : 'error' })];
+  }
+  if (isComplete) return [];
+  const activity = activityOf(history);
+  const killer = findMention(userData, KILLS);
+  const location = (activity?.isScript && runs.length > 0 ? activity.location : killer) ?? activity?.location;
+  const isTheUsers = location !== undefined || scriptsRun(userData).length > 0;
+  const message = `cloud-init was killed or stopped before it finished${activity ? `, during ${activity.what}` : ''}`;
+  const journal = facts?.units.find(({ name }) => name.startsWith('cloud-'))?.journal;
+  return [
+    bootFinding('cloud-init-died', isTheUsers ? (location ?? userData.payload.origin) : undefined, message, {
+      evidence: lastLines(journal || (facts?.output ?? ''), 8),
+      fault: isTheUsers ? undefined : 'machine',
+    }),
+  ];
+}
+
+function explainPowerOff(history: History): Finding {
+  const { facts, boots, runs, userData, lastActivity } = history;
+  const isAsked = /^(poweroff|halt)$/.test(stringAt(userData.config.root, 'power_state', 'mode') ?? '');
+  const unread = facts
+    ? ''
+    : '; this driver cannot read the logs of a guest that is off, so the boot could not be judged';
+  if (isAsked && (!facts || boots.at(-1)?.spans.some(({ module }) => module === 'power_state_change'))) {
+    return bootFinding(
+      'guest-powered-off',
+      findKey(userData, ['power_state']),
+      `\`power_state\` powered the guest off, so no check could run${unread}`,
+      {
+        ...(facts ? { severity: 'warning' } : { fault: 'machine' }),
+        fix: 'to check the guest, test with `mode: reboot` or a `condition` that is false',
+      },
+    );
+  }
+  const triggers = runs.flatMap((run) => [findTrigger(run) ?? []].flat().map(({ step }) => run.locate(step)));
+  const location =
+    triggers.at(-1) ?? findMention(userData, /\b(poweroff|halt|shutdown|init 0)\b/) ?? activityOf(history)?.location;
+  return bootFinding('guest-powered-off', location, `the guest powered off, so no check could run${unread}`, {
+    evidence: !facts && lastActivity ? `last seen running: ${lastActivity}` : undefined,
+    fault: location ? undefined : 'machine',
+  });
+}

@@ -1,0 +1,96 @@
+import { createHash } from 'node:crypto';
+import type { Finding } from '../../source/finding.js';
+import { decodeStrictBase64 } from '../../userdata/encodings.js';
+import type { History } from '../history/history.js';
+import { bootFinding } from './findings.js';
+import { findMention } from './mentions.js';
+
+const GENERALISE =
+  'end the build of the image with `cloud-init clean --logs --machine-id`, or build it with `guest.prepare`';
+
+/** Why the user-data never got its turn in this guest. Nothing else about the boot then means anything. */
+export function explainUnusableImage(history: History): Finding | undefined {
+  const { facts, boots, runs, status, ending, datasource, expectation, userData } = history;
+  const unusable = (rule: string, message: string, fix: string, evidence?: string): Finding =>
+    bootFinding(rule, undefined, message, { fault: 'machine', fix, evidence });
+  const neverRan =
+    boots.length === 0 && runs.length === 0 && !facts?.hasResult && (ending === 'ended' || ending === 'no-python');
+  if (neverRan && !facts?.installed) {
+    return unusable(
+      'image-lacks-cloud-init',
+      'the image has no cloud-init, so nothing read the user-data',
+      'use a cloud image, such as ubuntu:24.04 or images:debian/12/cloud',
+    );
+  }
+  // After a deliberate reboot, a cloud-init that the user-data disabled is no fault of the image.
+  if (neverRan && !findMention(userData, /cloud-init\.disabled/)) {
+    const isMarked = status?.boot_status_code === 'disabled-by-marker-file';
+    const fix = isMarked
+      ? `remove /etc/cloud/cloud-init.disabled, and ${GENERALISE}`
+      : "enable cloud-init's units in the image";
+    return unusable(
+      'cloud-init-disabled',
+      'cloud-init is disabled in the image, so nothing read the user-data',
+      fix,
+      status?.boot_status_code,
+    );
+  }
+  const isWrongSource = datasource !== undefined && !expectation.datasources.includes(datasource) && boots.length <= 1;
+  if (!isWrongSource && !hasOtherBytes(history)) return undefined;
+  if (boots[0]?.records.some(({ text }) => /^restored from (checked )?cache/.test(text)) && !isWrongSource) {
+    return unusable(
+      'image-not-generalised',
+      'the image was not generalised: cloud-init took this for the instance that the image was made from, and kept its user-data',
+      GENERALISE,
+    );
+  }
+  if (isWrongSource) {
+    const message = `cloud-init used the datasource ${datasource}, not ${expectation.datasources.join(' or ')}, so it did not get this user-data`;
+    return unusable(
+      'wrong-datasource',
+      message,
+      `look for \`datasource_list\` or \`manual_cache_clean\` in the image's /etc/cloud, and ${GENERALISE}`,
+    );
+  }
+  const evidence = `sent     sha256 ${sha256(expectation.bytes)}\nreceived sha256 ${history.userDataHash}`;
+  return unusable(
+    'user-data-changed',
+    'the guest got other user-data than was sent',
+    'look for another seed in the image, or user-data in a profile',
+    evidence,
+  );
+}
+
+function hasOtherBytes({ userDataHash, expectation: { bytes }, datasource, userData, runs }: History): boolean {
+  if (!bytes || !userDataHash || userDataHash === sha256(bytes)) return false;
+  // Untraced, the hash is taken after the scripts, which may have wiped the file.
+  if (runs.length === 0 && findMention(userData, /user-data\.txt/)) return false;
+  // The EC2 datasource undoes one spare layer of base64 before it saves the user-data.
+  return !(datasource?.startsWith('ec2') && userDataHash === sha256(decodeStrictBase64(bytes.toString())));
+}
+
+function sha256(bytes: Buffer | undefined): string | undefined {
+  return bytes && createHash('sha256').update(bytes).digest('hex');
+}
+
+/** Doubts about the image and the delivery that leave the verdict standing. */
+export function warnAboutImage({ facts, expectation: { bytes }, userDataHash, ending }: History): Finding[] {
+  const findings: Finding[] = [];
+  const instances = facts?.instances.filter((name) => name !== 'iid-datasource-none') ?? [];
+  if (instances.length > 1) {
+    const message =
+      'the image was not generalised: it holds the state of an earlier instance, so what runs only once did not run again';
+    findings.push(
+      bootFinding('image-not-generalised', undefined, message, {
+        severity: 'warning',
+        fault: 'machine',
+        fix: GENERALISE,
+      }),
+    );
+  }
+  if (bytes && ending === 'ended' && facts?.hasResult && userDataHash === undefined) {
+    const message = "the guest's copy of the user-data is gone, so it could not be compared with what was sent";
+    findings.push(bootFinding('user-data-changed', undefined, message, { severity: 'warning', fault: 'machine' }));
+  }
+  return findings;
+}

@@ -1,0 +1,70 @@
+import type { Statement } from 'unbash';
+import type { Finding } from '../../source/finding.js';
+import type { Location } from '../../source/location.js';
+import { itemsAt, nodeAt, scalarAt, stringAt } from '../../userdata/config-node.js';
+import type { History } from '../history/history.js';
+import { commandsIn, wordsOf } from '../trace/syntax.js';
+import { bootFinding } from './findings.js';
+
+const REFUSED = /not permitted|permission denied|read-only file system/i;
+const DEVICE = /\/dev\/(sd|vd|xvd|nvme|loop|md|mapper|disk)/;
+
+/** Programs that fail for want of a kernel or a disk, each with what it must then have printed. */
+const NEEDS: [program: RegExp, output: RegExp, what: string][] = [
+  [/^(swapon|swapoff)$/, /^(?![\s\S]*(No such file|unrecognized option|invalid option))/, 'swap'],
+  [/^(modprobe|insmod|rmmod|depmod|dkms)$/, /^/, 'a kernel module'],
+  [
+    /^sysctl$/,
+    new RegExp(`${REFUSED.source}|cannot stat /proc/sys/(net/(bridge|netfilter)|kernel|vm)`, 'i'),
+    'a kernel setting',
+  ],
+  [
+    /^(mount|losetup)$/,
+    new RegExp(`${REFUSED.source}|loop device|unknown filesystem type|${DEVICE.source}`, 'i'),
+    'a mount',
+  ],
+  [
+    /^(mkfs.*|mkswap|parted|[sc]?fdisk|sgdisk|[pv][vg]create|mdadm|cryptsetup|growpart|resize2fs|wipefs)$/,
+    DEVICE,
+    'a disk',
+  ],
+  [
+    /^(hwclock|auditctl|apparmor_parser|update-grub|timedatectl)$/,
+    new RegExp(`${REFUSED.source}|Hardware Clock|canonical path`, 'i'),
+    'the kernel',
+  ],
+];
+const KERNEL_FILE =
+  /\/(proc\/sys|sys)\/\S+: (Permission denied|Read-only file system)|modprobe: (FATAL|ERROR)|swapon failed: Operation not/;
+
+export function needsVm(what: string, location: Location | undefined, evidence?: string): Finding {
+  return bootFinding('needs-vm', location, `this needs a VM: a container cannot test ${what}`, {
+    fault: 'machine',
+    evidence,
+    fix: 'run it with `--kind vm`, on Multipass or on LXD or Incus with KVM',
+  });
+}
+
+/** What a failed command wanted that a container does not have. */
+export function kernelNeedOf(statement: Statement | undefined, output: string): string | undefined {
+  const programs = statement ? commandsIn(statement).map((command) => wordsOf(command)[0] ?? '') : [];
+  const need = NEEDS.find(([program, printed]) => programs.some((name) => program.test(name)) && printed.test(output));
+  return need?.[2] ?? (KERNEL_FILE.test(output) ? 'changes to the kernel' : undefined);
+}
+
+/** cloud-init skips some of these in a container without a word, so the config alone decides. */
+export function explainKernelConfig({ kind, userData: { config } }: History): Finding[] {
+  if (kind !== 'container') return [];
+  const swap = scalarAt(config.root, 'swap', 'size')?.value;
+  const mounts = itemsAt(config.root, 'mounts').filter((mount) => {
+    const [device, folder, type, options] = [0, 1, 2, 3].map((field) => stringAt(mount, field));
+    const isRemoval = !nodeAt(mount, 1) || (!folder && !scalarAt(mount, 1)?.jinja);
+    return (
+      !isRemoval && !/^(tmpfs|proc|sysfs|overlay)$/.test(type ?? device ?? '') && !/\br?bind\b/.test(options ?? '')
+    );
+  });
+  return [
+    ...(swap && swap !== '0' ? [needsVm('swap', config.locate(['swap']))] : []),
+    ...mounts.map(({ location }) => needsVm('the mount of a disk or a network share', location)),
+  ];
+}

@@ -1,0 +1,104 @@
+import type { History } from '../history/history.js';
+import { type Boot, type LogRecord, moduleName } from '../history/log.js';
+
+/** A warning or an error of cloud-init's own. */
+export interface Problem {
+  level: string;
+  text: string;
+  /** What the exception behind it said. */
+  exception?: string;
+  module?: string;
+  /** The step that was under way, such as `init-network/consume-user-data`. */
+  step?: string;
+  /** cloud-init had not looked at the user-data yet. */
+  isEarly: boolean;
+  /** The log of the module's run. */
+  context: readonly LogRecord[];
+}
+
+const QUIET_LEVELS = new Set(['TRACE', 'DEBUG', 'INFO']);
+/** How cloud-init takes a reboot. What a reboot cut off, and a cloud-init that was killed, have their own findings. */
+const GOING_DOWN =
+  /received SIG|^Received signal|Rebooting after upgrade|^sys\.exit\(\d+\) called|^Failed due to systemd unit failure/;
+
+/** From the log, which remembers every boot, and from the status for what the log has lost. */
+export function problemsIn({ boots, status }: History): Problem[] {
+  const logged = boots.flatMap(problemsInBoot);
+  const texts = new Set(logged.map(({ text }) => text.trim()));
+  const modules = new Set(logged.map(({ module }) => module));
+  const unlogged = { isEarly: false, context: [] };
+  const errors = (status?.errors ?? []).flatMap((error): Problem[] => {
+    const [, name, text = error] = /^\('([\w-]+)', \w+\(['"]?([\s\S]*?)['"]?\)\)$/.exec(error) ?? [];
+    const module = moduleName(name);
+    const isLogged = module ? modules.has(module) : logged.some(isCrash);
+    return isLogged ? [] : [{ ...unlogged, level: 'ERROR', module, text: text.replaceAll('\\n', '\n') }];
+  });
+  const warnings = Object.entries(status?.recoverable_errors ?? {}).flatMap(([level, messages]) =>
+    messages.filter((text) => !texts.has(text.trim())).map((text) => ({ ...unlogged, level, text })),
+  );
+  return [...logged, ...errors, ...warnings].filter(({ text }) => !GOING_DOWN.test(text));
+}
+
+function problemsInBoot({ records }: Boot, number: number): Problem[] {
+  const reading = records.findIndex(({ span }) => span?.name.endsWith('/consume-user-data'));
+  return records.flatMap(({ level, text, span }, index) => {
+    if (QUIET_LEVELS.has(level)) return [];
+    const [message = '', inline] = text.split('\nTraceback (most recent call last):');
+    const next = records[index + 1]?.text ?? '';
+    const traceback = inline === undefined ? (next.startsWith(`${text}\nTraceback`) ? next : undefined) : text;
+    return {
+      level,
+      text: message,
+      exception: traceback && exceptionIn(traceback),
+      module: span?.module,
+      step: span?.name,
+      isEarly: number === 0 && (reading < 0 || index < reading) && !span?.module,
+      get context(): LogRecord[] {
+        return span?.module ? records.filter((record) => record.span === span) : [];
+      },
+    };
+  });
+}
+
+/** A whole stage ended in an exception. */
+export function isCrash({ text }: Problem): boolean {
+  return /^failed (run of )?stage /.test(text);
+}
+
+function exceptionIn(traceback: string): string {
+  const lines = traceback.slice(traceback.lastIndexOf('Traceback (most recent call last):')).split('\n').slice(1);
+  const start = lines.findIndex((line) => /^\S/.test(line));
+  return lines
+    .slice(Math.max(0, start))
+    .join('\n')
+    .replace(/^[\w.]+: /, '');
+}
+
+/** A message without the Python in it. */
+export function plainWords(text: string): string {
+  return text
+    .replace(
+      /Unexpected error while running command\.\nCommand: (.*)\nExit code: (.*)\nReason: (.*)\nStdout: ([\s\S]*?)\nStderr: ([\s\S]*)/,
+      (_, command: string, code: string, reason: string, stdout: string, stderr: string) => {
+        const said = [reason, stdout, stderr]
+          .map((part) => part.trim().replace(/\n {8}/g, '\n'))
+          .filter((part) => part && part !== '-');
+        const argv = command.replace(/^\[b?['"]|['"]\]$/g, '').replace(/['"], b?['"]/g, ' ');
+        return [`\`${argv}\` ${code === '-' ? 'could not run' : `exited ${code}`}`, ...said].join('\n');
+      },
+    )
+    .replace(/ \(<module '[^>]*>\)/g, '')
+    .replace(/<class '([\w.]+)'>/g, '$1')
+    .replace(/\[Errno -?\d+\] /g, '')
+    .replace(/[[{]('[^'\n]*'(?:, '[^'\n]*')*)[\]}]/g, '$1')
+    .replace(/(?<!\w)b(?=['"])/g, '')
+    .trim();
+}
+
+/** All that a problem says. */
+export function wordsOfProblem({ text, exception }: Problem): string {
+  if (!exception || text.includes(exception.trim())) return plainWords(text);
+  return /^Running module .* failed$/.test(text)
+    ? plainWords(exception)
+    : `${plainWords(text)}: ${plainWords(exception)}`;
+}

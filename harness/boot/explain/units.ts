@@ -1,0 +1,71 @@
+import type { Finding } from '../../source/finding.js';
+import type { Location } from '../../source/location.js';
+import type { UserData } from '../../userdata/model.js';
+import type { History } from '../history/history.js';
+import type { FailedUnit } from '../wait/facts.js';
+import { bootFinding, lastLines, sections } from './findings.js';
+import { findMention, findWrittenFile, wholeWord } from './mentions.js';
+import { kernelNeedOf, needsVm } from './needs-vm.js';
+
+/** cloud-init's own failures are told from its log, and the harness's units are not the guest's. */
+const NOT_JUDGED = /^(cloud-(init|config|final)|bootcheck)/;
+
+/** Units of stock images that fail for want of hardware, a kernel of their own or a route to their vendor. */
+const PLATFORM_NOISE =
+  /^(snapd|snap\.lxd|apparmor|fwupd|multipathd|open-iscsi|iscsid|lvm2|pollinate|motd-news|apt-daily|apt-news|esm-cache|ua-|ubuntu-advantage|update-notifier|grub-|e2scrub|fstrim|tpm-udev|udisks2|ModemManager|thermald|plymouth|console-|keyboard-setup|setvtrgb|(serial-)?getty@|user@|user-runtime-dir@|sys-kernel-|sys-fs-|dev-(hugepages|mqueue)|proc-sys-|run-rpc_pipefs|systemd-(remount-fs|networkd-wait-online|journald-audit|udev|binfmt|modules-load|sysctl|timesyncd|pstore))/;
+
+/** Adds the units that failed to the findings so far. One that a failed command names only lends it its journal. */
+export function explainUnits(
+  history: History,
+  earlier: readonly Finding[],
+): { findings: Finding[]; imageUnits: string[] } {
+  const { facts, boots, userData, kind, since } = history;
+  const readAt = boots[0]?.spans.find(({ name }) => name.endsWith('/consume-user-data'))?.start ?? since;
+  const findings = [...earlier];
+  const imageUnits: string[] = [];
+  for (const unit of facts?.units ?? []) {
+    if (NOT_JUDGED.test(unit.name)) continue;
+    const written = findUnitFile(userData, unit) ?? findWrittenFile(userData, unit.journal);
+    const isNoise = PLATFORM_NOISE.test(unit.name) || (unit.failedAt < readAt && !unit.restarting);
+    const location = written ?? (isNoise ? undefined : findMention(userData, namePattern(unit)));
+    const cameWithAPackage = !isNoise && unit.installedAt > readAt;
+    if (!location && !cameWithAPackage) {
+      imageUnits.push(`the unit ${unit.name} failed`);
+      continue;
+    }
+    const journal = sections({ [`journal of ${unit.name}`]: lastLines(unit.journal) });
+    const told = findings.findIndex(
+      ({ rule, evidence = '' }) => /^(command|script|package)-failed$/.test(rule) && evidence.includes(unit.name),
+    );
+    const teller = findings[told];
+    const need = kind === 'container' ? kernelNeedOf(undefined, unit.journal) : undefined;
+    if (teller) findings[told] = { ...teller, evidence: `${teller.evidence}\n${journal}`.trim() };
+    else if (need && location) findings.push(needsVm(need, location, journal));
+    else {
+      const what = `${unit.name} ${unit.restarting ? 'keeps failing, and systemd keeps starting it again' : 'failed during the boot'}`;
+      const message = location ? what : `${what}; it came with a package that the user-data installs`;
+      findings.push(
+        bootFinding('unit-failed', location ?? userData.payload.origin, message, {
+          evidence: journal,
+          severity: location ? 'error' : 'warning',
+        }),
+      );
+    }
+  }
+  return { findings, imageUnits };
+}
+
+function stemOf({ name }: FailedUnit): string {
+  return name.replace(/(@.*)?\.\w+$/, '');
+}
+
+function namePattern(unit: FailedUnit): RegExp {
+  // A key type or a client's folder does not touch the SSH server.
+  return stemOf(unit) === 'ssh' ? /\bsshd|(systemctl|service)\b.*\bssh\b/ : wholeWord(stemOf(unit));
+}
+
+function findUnitFile({ files }: UserData, unit: FailedUnit): Location | undefined {
+  const names = [unit.name, unit.name.replace(/@.*\./, '@.')];
+  return files.find(({ path }) => names.some((name) => path?.endsWith(`/${name}`) || path?.includes(`/${name}.d/`)))
+    ?.node.location;
+}

@@ -1,0 +1,62 @@
+import type { GuestKind } from '../../source/result.js';
+import type { UserData } from '../../userdata/model.js';
+import { readRecords } from '../trace/records.js';
+import type { BootExpectation } from '../verdict.js';
+import type { Observation } from '../wait/facts.js';
+import { type Boot, datasourceIn, readBoots } from './log.js';
+import { readRun, type ScriptRun } from './runs.js';
+import { readStatus, type Status } from './status.js';
+
+/** All that is known of the boot under test and of the reboots that it led to. */
+export interface History extends Observation {
+  expectation: BootExpectation;
+  userData: UserData;
+  kind: GuestKind;
+  boots: Boot[];
+  runs: ScriptRun[];
+  status?: Status;
+  datasource?: string;
+  /** The hash of the user-data before any script could touch it, where that is known. */
+  userDataHash?: string;
+}
+
+export function readHistory(observation: Observation, expectation: BootExpectation, kind: GuestKind): History {
+  const { facts, since } = observation;
+  const { userData } = expectation;
+  const all = readBoots(facts?.log ?? '');
+  // The log also holds what came before: the build of the image, or the boot before a deliberate reboot.
+  const boots = all.filter(
+    (boot) =>
+      boot.spans.some(({ start, end = start }) => end >= since) || (boot === all.at(-1) && isCurrent(observation)),
+  );
+  const startOf = (boot: Boot): number => boot.records[0]?.time ?? since;
+  const recorded = readRecords(facts?.trace ?? '').filter(
+    ({ start }) => start.time >= (boots[0] ? startOf(boots[0]) : since),
+  );
+  const runs = recorded.flatMap((run) => {
+    const boot = boots.findLastIndex((candidate) => startOf(candidate) <= run.start.time) + 1;
+    return readRun(run, userData, Math.max(1, boot)) ?? [];
+  });
+  const status = readStatus(facts?.status);
+  return {
+    ...observation,
+    expectation,
+    userData,
+    kind,
+    boots,
+    runs,
+    status,
+    datasource: status?.datasource || boots.map(datasourceIn).findLast(Boolean),
+    userDataHash: recorded[0]?.start.userDataHash ?? facts?.userDataHash,
+  };
+}
+
+/** Whether the log's last boot is the present one, whatever the clocks say. */
+function isCurrent({ ending, facts }: Observation): boolean {
+  return ending === 'ended' && facts?.hasResult === true;
+}
+
+/** Whether the guest went down after this boot, counted from 1. */
+export function wentDownAfter(boot: number, { boots, ending }: History): boolean {
+  return boot < boots.length || ending === 'powered-off';
+}

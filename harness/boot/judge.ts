@@ -1,0 +1,48 @@
+import { type Finding, hasError } from '../source/finding.js';
+import type { TimelineEntry } from '../source/result.js';
+import { explainCommands } from './explain/commands.js';
+import { explainEnding } from './explain/ending.js';
+import { withoutRepeats } from './explain/findings.js';
+import { explainUnusableImage, warnAboutImage } from './explain/image.js';
+import { explainMessages } from './explain/messages.js';
+import { explainKernelConfig } from './explain/needs-vm.js';
+import { explainCutOffs } from './explain/reboots.js';
+import type { SchemaComplaint } from './explain/schema.js';
+import { explainUnits } from './explain/units.js';
+import { explainUntracedScripts } from './explain/untraced.js';
+import type { History } from './history/history.js';
+import { notesOn } from './notes.js';
+import { checkBudget, timelineOf } from './timeline.js';
+
+export interface Judgement {
+  findings: Finding[];
+  notes: string[];
+  timeline: TimelineEntry[];
+  /** Checks can run, and would say something about the user-data. */
+  settled: boolean;
+}
+
+/** Judges all boots together, from their facts alone. */
+export function judge(history: History, complaints: readonly SchemaComplaint[] = []): Judgement {
+  const timeline = timelineOf(history);
+  const unusable = explainUnusableImage(history);
+  if (unusable) return { findings: [unusable], notes: [], timeline, settled: false };
+
+  const messages = explainMessages(history, complaints);
+  const untraced = explainUntracedScripts(history);
+  const { findings, imageUnits } = explainUnits(history, [
+    ...warnAboutImage(history),
+    ...explainKernelConfig(history),
+    ...messages.findings,
+    ...history.runs.flatMap((run) => explainCommands(run, history)),
+    ...untraced.findings,
+    ...explainCutOffs(history),
+  ]);
+  const ending = explainEnding(history);
+  return {
+    findings: withoutRepeats([...findings, ...ending, ...checkBudget(timeline, history)]),
+    notes: notesOn(history, [...messages.imageMessages, ...untraced.imageScripts, ...imageUnits]),
+    timeline,
+    settled: history.ending === 'ended' && !hasError(ending),
+  };
+}

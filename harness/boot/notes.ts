@@ -1,0 +1,52 @@
+import { formatDuration } from '../source/duration.js';
+import type { History } from './history/history.js';
+import { findScript, type ScriptRun } from './history/runs.js';
+import { isShell, outlineOf, scriptsRun } from './trace/scripts.js';
+
+const MOST_IMAGE_NOTES = 10;
+const HIDDEN = 'so a failure before its last command would go unseen';
+
+/** What the reader should know of how this boot was seen. `imageTroubles` are not held against the user-data. */
+export function notesOn(history: History, imageTroubles: readonly string[]): string[] {
+  const { boots, shutdownIn, facts } = history;
+  const troubles = [...new Set(imageTroubles)];
+  const hookError = facts?.hookErrors.trim().split('\n').at(-1);
+  return [
+    ...tracingNotes(history),
+    ...(hookError ? [`a hook of bootcheck failed inside cloud-init: ${hookError}`] : []),
+    ...(boots.length > 1 ? [`the guest booted ${boots.length} times, and all boots were judged together`] : []),
+    ...(shutdownIn
+      ? [
+          `a shutdown is set for ${formatDuration(Math.round(shutdownIn / 60) * 60_000)} from now, after the time-out, and was not followed`,
+        ]
+      : []),
+    ...troubles.slice(0, MOST_IMAGE_NOTES).map((trouble) => `the image's own, not the user-data's: ${trouble}`),
+    ...(troubles.length > MOST_IMAGE_NOTES
+      ? [`cloud-init.log has ${troubles.length - MOST_IMAGE_NOTES} more of the image's own`]
+      : []),
+  ];
+}
+
+function tracingNotes({ expectation, userData, runs, facts, boots }: History): string[] {
+  if (scriptsRun(userData).length === 0) return [];
+  if (!expectation.traced)
+    return ["commands were not traced, so a failure before a script's last command would go unseen"];
+  const ran = boots.flatMap(({ records }) =>
+    records.flatMap(({ text }) => /^Running command \['\/var\/lib\/cloud\/\S*\/([^/']+)'\]/.exec(text)?.[1] ?? []),
+  );
+  const missed = ran.filter((name) => findScript(userData, name) && !runs.some((run) => run.name === name));
+  return [
+    ...(facts ? missed : []).map((name) => `tracing could not attach to ${name}, ${HIDDEN}`),
+    ...runs.flatMap(noteOnRun),
+  ];
+}
+
+function noteOnRun({ name, script, start, marks, end }: ScriptRun): string[] {
+  if (marks.some(({ lastRepeat }) => lastRepeat))
+    return [`the loops and functions of ${name} ran too many commands to trace them all`];
+  if (start.marks > 0 || end?.refusal) return [];
+  if (script && !isShell(script)) return [`${name} is not a sh or bash script, so it was traced only as a whole`];
+  const { obstacle, steps } = script ? outlineOf(script) : { obstacle: 'only the guest knows its text', steps: [] };
+  if (!obstacle && steps.length === 0) return [];
+  return [`${name} was traced only as a whole, ${HIDDEN}: ${obstacle ?? 'its text in the guest is not as expected'}`];
+}

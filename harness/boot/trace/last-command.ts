@@ -1,0 +1,42 @@
+import type { Location } from '../../source/location.js';
+import type { UserData } from '../../userdata/model.js';
+import type { Mark, Outline, Step } from './outline.js';
+import { outlineOf, scriptsRun } from './scripts.js';
+import { isIdle, wordsOf } from './syntax.js';
+
+/** The last command of the bootstrap that does anything. */
+export interface LastCommand {
+  mark: Mark;
+  location?: Location;
+  /** `set -e` or `&&` keeps it from running after a failure. */
+  guarded: boolean;
+}
+
+/** Undefined where the last script is not one that is traced command by command. */
+export function lastCommandOf(userData: UserData): LastCommand | undefined {
+  const script = scriptsRun(userData).at(-1);
+  if (!script) return undefined;
+  const outline = outlineOf(script);
+  const path = pathToLast(outline.steps, outline);
+  const mark = outline.marks.findLast(({ step, kind }) => step === path.at(-1) && kind !== 'after' && kind !== '||');
+  if (!mark) return undefined;
+  const earlier = path.flatMap(({ siblings, index }) => siblings.slice(0, index));
+  const stopsOnError = earlier.reduce(stopsAfter, /^#!\S+ -[a-z]*e/.test(script.code));
+  return { mark, location: script.text.locate(mark.offset), guarded: stopsOnError || mark.kind === '&&' };
+}
+
+/** The last step that does something, and then that within the function or group that it is. */
+function pathToLast(steps: readonly Step[], outline: Outline): Step[] {
+  const last = steps.findLast(({ statement }) => !isIdle(statement));
+  if (!last) return [];
+  const { command } = last.statement;
+  const called = outline.functions.calledBy(command);
+  const isGroup = command.type === 'BraceGroup' || command.type === 'Subshell';
+  const holder = isGroup ? last : outline.steps.find(({ statement }) => statement.command === called);
+  return [last, ...pathToLast(holder?.bodies[0] ?? [], outline)];
+}
+
+function stopsAfter(stops: boolean, { statement }: Step): boolean {
+  const setting = /^set (?:.* )?([-+])(?:[a-z]*e|o errexit)/.exec(wordsOf(statement.command).join(' '));
+  return setting ? setting[1] === '-' : stops;
+}

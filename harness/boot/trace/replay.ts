@@ -1,0 +1,87 @@
+import type { Outline, Step } from './outline.js';
+import type { EndRecord, MarkRecord, RecordedRun } from './records.js';
+
+/** One time that a step ran. */
+export interface Execution {
+  step: Step;
+  /** The compound command or function call that it ran in. */
+  parent?: Execution;
+  children: Execution[];
+  startedAt: number;
+  endedAt?: number;
+  /** Unknown when it was left by `break` or `return`, is still running, or ended the script. */
+  status?: number;
+  /** The end of what it printed itself. */
+  output: string;
+  /** Its lines that tell of something missing. */
+  suspects: string[];
+  /** Of an `&&` or `||` list: the last operand ran. */
+  reachedLast: boolean;
+}
+
+export interface Replay {
+  /** In the order in which they began. */
+  executions: Execution[];
+  /** The innermost step that was under way when the records ended. */
+  last?: Execution;
+}
+
+/** Works out from a run's records which steps ran, and what became of each. */
+export function replay(outline: Outline, run: RecordedRun): Replay {
+  const marks = new Map(outline.marks.map((mark) => [`${mark.kind} ${mark.offset}`, mark]));
+  const executions: Execution[] = [];
+  const open: Execution[] = [];
+  const begin = (step: Step, startedAt: number, output = ''): Execution => {
+    const parent = open.at(-1);
+    const execution = { step, parent, children: [], startedAt, output, suspects: [], reachedLast: false };
+    parent?.children.push(execution);
+    executions.push(execution);
+    return execution;
+  };
+  const addOutput = ({ output, suspects }: MarkRecord | EndRecord): void => {
+    const current = open.at(-1);
+    if (!current) return;
+    current.output += output;
+    current.suspects.push(...suspects);
+  };
+  const closeFrom = (depth: number, time: number): Execution | undefined => {
+    const closed = open.splice(depth);
+    for (const execution of closed) execution.endedAt = time;
+    return closed[0];
+  };
+
+  for (const record of run.marks) {
+    addOutput(record);
+    const mark = marks.get(`${record.kind} ${record.at}`);
+    if (!mark) continue;
+    const { step, kind } = mark;
+    const depth = open.findLastIndex((execution) => execution.step.siblings === step.siblings);
+    const sibling = open[depth];
+    if (kind === '&&' || kind === '||') {
+      if (sibling?.step === step) sibling.reachedLast = true;
+      continue;
+    }
+    if (sibling) closeFrom(depth, record.time);
+    const ended = kind === 'after' ? step : step.siblings[step.index - 1];
+    if (ended) {
+      // A step that could take no mark of its own is known only by its end.
+      const execution =
+        sibling?.step === ended ? sibling : begin(ended, sibling?.startedAt ?? record.time, record.output);
+      Object.assign(execution, { status: record.status, endedAt: record.time });
+    }
+    if (kind === 'before') open.push(begin(step, record.time));
+    // The steps that are open inside a loop or a function will report no more.
+    if (record.lastRepeat) closeFrom(repeatingFrom(open, outline), record.time);
+  }
+  const last = open.at(-1);
+  if (run.end) {
+    addOutput(run.end);
+    closeFrom(0, run.end.time);
+  }
+  return { executions, last };
+}
+
+function repeatingFrom(open: readonly Execution[], { marks }: Outline): number {
+  const depth = open.findIndex(({ step }) => marks.some((mark) => mark.step === step && mark.repeats));
+  return depth < 0 ? open.length : depth;
+}
