@@ -9,7 +9,7 @@ import { openDriver } from './open.js';
 import { DEFAULT_RELEASE, ubuntuRelease } from './ubuntu.js';
 
 export const DRIVER_NAMES = ['multipass', 'lxd', 'incus'] as const;
-export const SANDBOX_FIX = 'make sandbox  # in a checkout; elsewhere: sudo npx bootcheck sandbox up';
+export const SANDBOX_FIX = 'npx bootcheck sandbox up';
 
 export interface BackendRequest {
   driver?: DriverName;

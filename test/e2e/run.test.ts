@@ -81,7 +81,7 @@ describe.concurrent('the nginx scenario', () => {
   });
 
   test('fails when it never finishes', async ({ expect }) => {
-    const run = await runNginx(/package_update[^]*/, 'bootcmd:\n  - sleep infinity\n', '--timeout', '20s');
+    const run = await runNginx(/package_update.*/s, 'bootcmd:\n  - sleep infinity\n', '--timeout', '20s');
     expect(run.result.findings).toMatchObject([{ stage: 'boot', message: expect.stringContaining('20s') }]);
     expect([run.exitCode, run.result.checks]).toEqual([1, []]);
     await expectLogsSavedAndGuestGone(expect, run);
