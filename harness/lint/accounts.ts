@@ -1,0 +1,54 @@
+import type { Location } from '../source/location.js';
+import { type ConfigNode, type MapNode, nodeAt, stringAt } from '../userdata/config-node.js';
+import { DEFAULT_USER } from './base-image.js';
+import type { LintContext } from './rule.js';
+import type { Call } from './shell/program.js';
+
+export interface ListedUser {
+  /** Missing when it holds jinja. */
+  name?: string;
+  location: Location;
+  settings?: MapNode;
+}
+
+/** Names given as a list, as `a, b`, or as the keys of a map. */
+export function namesIn(node: ConfigNode | undefined): { name: string; location: Location }[] {
+  if (node?.kind === 'list') return node.items.flatMap(namesIn);
+  if (node?.kind === 'map') return [...node.entries].map(([name, { key }]) => ({ name, location: key.location }));
+  if (typeof node?.value !== 'string') return [];
+  return node.value.split(',').map((name) => ({ name: name.trim(), location: node.location }));
+}
+
+export function listedUsers(config: MapNode): ListedUser[] {
+  const users = nodeAt(config, 'users');
+  if (users?.kind === 'map') {
+    return [...users.entries].map(([name, { key, value }]) => ({
+      name,
+      location: key.location,
+      settings: value.kind === 'map' ? value : undefined,
+    }));
+  }
+  return (users?.kind === 'list' ? users.items : users ? [users] : []).flatMap((item): ListedUser[] => {
+    if (item.kind === 'map') return [{ name: stringAt(item, 'name'), location: item.location, settings: item }];
+    return item.kind === 'scalar' && item.jinja ? [{ location: item.location }] : namesIn(item);
+  });
+}
+
+/** cloud-init takes a user's keys with hyphens too. */
+export function settingOf({ settings }: ListedUser, key: string): ConfigNode | undefined {
+  return nodeAt(settings, key) ?? nodeAt(settings, key.replaceAll('_', '-'));
+}
+
+/** The users that cloud-init's own modules create, which is after bootcmd and write_files. */
+export function configuredUsers({ userData, cloud }: LintContext): Set<string> {
+  const { root } = userData.config;
+  const renamed =
+    stringAt(root, 'user') ?? stringAt(root, 'user', 'name') ?? stringAt(root, 'system_info', 'default_user', 'name');
+  const usual = cloud.name === 'azure' ? ['azureuser', DEFAULT_USER] : [DEFAULT_USER];
+  const names = [renamed, cloud.adminUser, ...usual, ...listedUsers(root).map(({ name }) => name)];
+  return new Set(names.flatMap((name) => name ?? []));
+}
+
+export function createsAccount({ name, args }: Call, account: string): boolean {
+  return /^(useradd|adduser|groupadd|addgroup)$/.test(name) && args.some((arg) => arg === account || arg.includes('$'));
+}

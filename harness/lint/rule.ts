@@ -1,0 +1,53 @@
+import type { Finding, Severity } from '../source/finding.js';
+import type { Location } from '../source/location.js';
+import type { CloudName } from '../source/payload.js';
+import type { UserData } from '../userdata/model.js';
+import type { CloudConfigSchema } from './schema-document.js';
+import type { Call, Shell } from './shell/program.js';
+
+export interface LintOptions {
+  cloud: { name: CloudName; adminUser?: string };
+  schema?: CloudConfigSchema;
+}
+
+export interface LintContext extends LintOptions {
+  userData: UserData;
+  /** Every piece of shell code, whether or not cloud-init runs it. */
+  shells: Shell[];
+  /** The commands that run during the first boot, in order. */
+  calls: Call[];
+}
+
+export type Rule = (context: LintContext) => Iterable<Finding>;
+
+export function report(
+  severity: Severity,
+  rule: string,
+  at: Location | undefined,
+  message: string,
+  fix: string,
+): Finding {
+  return { rule, severity, stage: 'lint', ...at, message, fix };
+}
+
+/** For what cannot do what its author meant. */
+export function error(rule: string, at: Location | undefined, message: string, fix: string): Finding {
+  return report('error', rule, at, message, fix);
+}
+
+export function warning(rule: string, at: Location | undefined, message: string, fix: string): Finding {
+  return report('warning', rule, at, message, fix);
+}
+
+export function errorIf(certain: unknown): Severity {
+  return certain ? 'error' : 'warning';
+}
+
+/** A name from the user's text, short enough for a message. */
+export function quote(name: string): string {
+  return `\`${name.length > 80 ? `${name.slice(0, 77)}...` : name}\``;
+}
+
+export function codePointOf(character: string): string {
+  return `U+${(character.codePointAt(0) ?? 0).toString(16).toUpperCase().padStart(4, '0')}`;
+}

@@ -1,0 +1,58 @@
+import { gzipSync } from 'node:zlib';
+import type { Finding } from '../../source/finding.js';
+import type { CloudName } from '../../source/payload.js';
+import { isGzip } from '../../userdata/encodings.js';
+import { LIMITS } from '../../userdata/limits.js';
+import { error, type LintContext, warning } from '../rule.js';
+
+/** Both clouds count the bytes before base64, and compressed data at its compressed size. */
+const SIZE_LIMITS: Partial<Record<CloudName, { label: string; bytes: number }>> = {
+  azure: { label: "Azure's custom data", bytes: 65_535 },
+  ec2: { label: "EC2's user data", bytes: 16_384 },
+};
+
+export function* sizeLimit({ userData, cloud }: LintContext): Iterable<Finding> {
+  const { bytes, origin } = userData.payload;
+  const limit = SIZE_LIMITS[cloud.name];
+  if (!limit || bytes.length <= limit.bytes) return;
+  const packed = isGzip(bytes) || bytes.length > LIMITS.bytes ? undefined : gzipSync(bytes).length;
+  const shorten = 'Fetch the large files during the boot instead of embedding them.';
+  const fix =
+    packed === undefined
+      ? shorten
+      : packed <= limit.bytes
+        ? `With gzip it is about ${packed} bytes, which fits: use \`base64gzip()\`, or \`gzip = true\` in a \`cloudinit_config\`.`
+        : `Even with gzip it is about ${packed} bytes. ${shorten}`;
+  yield error(
+    'size-limit',
+    { file: origin.file },
+    `The user-data is ${bytes.length} bytes, and ${limit.label} takes at most ${limit.bytes}.`,
+    fix,
+  );
+}
+
+export function* azureNetwork({ userData, cloud, calls }: LintContext): Iterable<Finding> {
+  if (cloud.name !== 'azure') return;
+  const isNetworkFile = (path = ''): boolean =>
+    /^\/etc\/(netplan\/.*\.yaml|network\/interfaces(\.d\/.*)?|systemd\/network\/.*\.network)$/.test(path);
+  const files = userData.files.filter(
+    ({ path, content }) =>
+      isNetworkFile(path) || (path?.startsWith('/etc/cloud/cloud.cfg.d/') && /^network:/m.test(content?.text ?? '')),
+  );
+  const commands = calls.filter(
+    ({ name, args, node }) =>
+      (name === 'tee' && args.some(isNetworkFile)) ||
+      node.redirects.some(
+        (redirect) =>
+          redirect.type === 'Redirect' && redirect.operator !== '<' && isNetworkFile(redirect.target?.value),
+      ),
+  );
+  for (const { location } of [...files.map(({ node }) => node.entries.get('path')?.key ?? node), ...commands]) {
+    yield warning(
+      'azure-network-config',
+      location,
+      "On Azure cloud-init writes the network configuration from the instance's metadata on every boot. One of your own can cut the machine off.",
+      'Set addresses and DNS servers on the network interface in Azure, and leave the guest on DHCP.',
+    );
+  }
+}

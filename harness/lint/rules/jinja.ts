@@ -1,0 +1,129 @@
+import type { Finding } from '../../source/finding.js';
+import { nearest } from '../../source/nearest.js';
+import type { Part } from '../../userdata/model.js';
+import { wordSet } from '../base-image.js';
+import { error, errorIf, type LintContext, quote, report } from '../rule.js';
+
+const V1_KEYS = wordSet(`availability_zone cloud_id cloud_name distro distro_release distro_version instance_id
+  kernel_release local_hostname machine platform public_ssh_keys python_version region subplatform system_platform variant
+  _beta_keys`);
+const GLOBALS = wordSet(`v1 ds merged_cfg merged_system_cfg sys_info system_info features base64_encoded_keys
+  sensitive_keys userdata vendordata range dict lipsum cycler joiner namespace loop caller varargs kwargs self true false
+  none True False None not`);
+const INSTANCE_DATA =
+  /\{[{%][^{}\n]{0,200}?(?<![\w.$])(v1\.[a-z]|v1\[|ds\.(meta.data|dynamic|config)|ds\[)|\{\{-?\s*(local_hostname|instance_id|cloud_name|distro_release)\s*\}\}/g;
+const HEADER = /^[ \t]*##?[ \t]*template[ \t]*:[ \t]*jinja/im;
+const RAW_FIX = 'Wrap text that is meant for another program in `{% raw %}` and `{% endraw %}`.';
+
+export function* jinjaMistakes({ userData }: LintContext): Iterable<Finding> {
+  for (const part of userData.parts) {
+    if (part.dropped === 'jinja-header') {
+      yield error(
+        'header-not-first',
+        part.location,
+        'A jinja template must start with `## template: jinja`, with not even a blank line or a space before it, so cloud-init drops this one.',
+        'Make `## template: jinja` the very first line, with nothing else on it.',
+      );
+    } else if (part.jinja) yield* templateMistakes(part);
+    else if (part.dropped !== 'type') yield* unrendered(part);
+  }
+}
+
+function* unrendered({ text, declared, type }: Part): Iterable<Finding> {
+  const header = HEADER.exec(text.text);
+  const isOwn =
+    header &&
+    /^(\s*(#.*)?\n)*$/.test(
+      text.text
+        .slice(0, Math.min(header.index, 2000))
+        .replace(/[ \t\r]+$/gm, '')
+        .replace(/^[ \t]+/gm, '')
+        .replace(/\n+/g, '\n'),
+    );
+  if (header && isOwn) {
+    const isFirst = header.index === 0 && declared;
+    const cause = isFirst
+      ? `In a part declared ${quote(type)} the jinja header is only a comment`
+      : 'The jinja header counts only as the first line';
+    const fix = isFirst ? 'Declare the part as `text/jinja2`.' : 'Put `## template: jinja` above every other line.';
+    yield report(
+      errorIf(/\{[{%]/.test(text.text)),
+      'jinja-not-rendered',
+      text.locate(header.index),
+      `${cause}, so nothing is rendered.`,
+      fix,
+    );
+    return;
+  }
+  // A header further down belongs to a template that the config writes for later use.
+  const own = text.text.slice(0, header?.index);
+  if (/cloud-init\s+(query|devel\s+render)/.test(own)) return;
+  for (const { index } of own.matchAll(INSTANCE_DATA)) {
+    if (/^\s*#/.test(own.slice(own.lastIndexOf('\n', index) + 1, index))) continue;
+    const fix =
+      declared && declared.type !== 'text/plain'
+        ? 'Make `## template: jinja` the first line, and declare the part as `text/jinja2`.'
+        : 'Make `## template: jinja` the first line.';
+    yield error(
+      'jinja-without-header',
+      text.locate(index),
+      'This is jinja, but without the jinja header cloud-init leaves the braces as they are.',
+      fix,
+    );
+    return;
+  }
+}
+
+function* templateMistakes({ jinja, text: whole }: Part): Iterable<Finding> {
+  if (!jinja) return;
+  const text = whole.slice(whole.text.indexOf('\n') + 1);
+  if (jinja.error) {
+    const { kind, offset, message } = jinja.error;
+    const [rule, fix] =
+      kind === 'foreign' ? ['jinja-foreign-braces', RAW_FIX] : ['jinja-syntax', `Mend the tag. ${RAW_FIX}`];
+    yield error(
+      rule,
+      text.locate(offset),
+      `Jinja cannot read this, so cloud-init drops the whole template: ${message}.`,
+      fix,
+    );
+    return;
+  }
+  const statements = jinja.tags.filter(({ kind }) => kind === 'statement');
+  // Any name in a statement may be defined or tested there.
+  const mentioned = new Set(statements.flatMap(({ code }) => code.match(/\w+/g) ?? []));
+  for (const { kind, code, start } of jinja.tags) {
+    const at = text.locate(start);
+    if (kind === 'comment' && text.text[start - 1] === '$') {
+      yield error(
+        'jinja-foreign-braces',
+        at,
+        'Jinja takes the `{#` of `${#...}` for a comment, and removes everything up to the next `#}`.',
+        RAW_FIX,
+      );
+    }
+    const hyphenated =
+      kind === 'comment' ? undefined : /\b(?:v1|ds)(?:\.\w+)*\.([a-z]\w*(?:-[a-z]\w*)+)/.exec(code)?.[1];
+    if (hyphenated) {
+      yield error(
+        'jinja-undefined',
+        at,
+        `Jinja reads ${quote(hyphenated)} as a subtraction, so cloud-init drops the whole template.`,
+        `Write ${quote(hyphenated.replaceAll('-', '_'))}.`,
+      );
+      continue;
+    }
+    if (kind !== 'expression' || /\b(default|d|defined|if|or)\b/.test(code)) continue;
+    const [, root = '', key] = /^([A-Za-z_]\w*)(?:\.(\w+)\b(?!\())?/.exec(code) ?? [];
+    const name = root === 'v1' ? key : GLOBALS.has(root) ? undefined : root;
+    if (!name || V1_KEYS.has(name) || mentioned.has(name)) continue;
+    const meant = nearest(name, [...V1_KEYS]) ?? [...V1_KEYS].find((known) => known.endsWith(`_${name}`));
+    const effect = root !== 'v1' && key ? 'drops the whole template' : 'writes CI_MISSING_JINJA_VAR in its place';
+    yield error(
+      root === 'v1' ? 'jinja-undefined' : 'jinja-foreign-braces',
+      at,
+      `cloud-init has no jinja variable ${quote(name)}, and ${effect}.`,
+      meant ? `Did you mean \`v1.${meant}\`?` : RAW_FIX,
+    );
+  }
+}

@@ -1,0 +1,116 @@
+import type { Finding } from '../../source/finding.js';
+import { isTrue, itemsAt, nodeAt, stringAt } from '../../userdata/config-node.js';
+import { type ListedUser, listedUsers, namesIn, settingOf } from '../accounts.js';
+import { BASE_GROUPS } from '../base-image.js';
+import { error, errorIf, type LintContext, quote, report, warning } from '../rule.js';
+
+const PASSWORD_KEYS = ['plain_text_passwd', 'hashed_passwd', 'passwd'];
+
+export function* missingDefaultUser({ userData, cloud }: LintContext): Iterable<Finding> {
+  const { root, locate } = userData.config;
+  const users = listedUsers(root);
+  if (
+    !nodeAt(root, 'users') ||
+    nodeAt(root, 'user') ||
+    users.some(({ name }) => name === 'default' || name === undefined)
+  )
+    return;
+  const canLogIn =
+    users.some((user) =>
+      ['ssh_authorized_keys', 'ssh_import_id', ...PASSWORD_KEYS].some((key) => settingOf(user, key)),
+    ) ||
+    nodeAt(root, 'chpasswd', 'users') ||
+    nodeAt(root, 'chpasswd', 'list');
+  const stranded = ['ssh_authorized_keys', 'password', 'ssh_import_id'].find((key) => nodeAt(root, key));
+  const admin = cloud.name === 'azure' && !users.some(({ name }) => name === cloud.adminUser);
+  if (canLogIn && !stranded && !admin) return;
+  const account =
+    cloud.name === 'azure'
+      ? `Azure's admin user${cloud.adminUser ? ` ${quote(cloud.adminUser)}` : ''}`
+      : "the image's usual account";
+  const effect = stranded
+    ? `the top-level \`${stranded}\` reaches no login user`
+    : canLogIn
+      ? "the cloud's SSH key reaches no login user"
+      : 'no listed user has a key or a password';
+  const certain =
+    !canLogIn &&
+    (stranded || cloud.name !== 'nocloud') &&
+    !userData.scripts.some(({ code }) => code.includes('authorized_keys')) &&
+    !userData.files.some(({ path }) => path?.includes('authorized_keys'));
+  yield report(
+    errorIf(certain),
+    'users-without-default',
+    locate(['users']),
+    `\`users\` does not list \`default\`, so ${account} is not set up, and ${effect}.`,
+    'Add `- default` as the first item.',
+  );
+}
+
+export function* unusableUsers({ userData, calls }: LintContext): Iterable<Finding> {
+  const { root } = userData.config;
+  const groups = namesIn(nodeAt(root, 'groups'));
+  const reset = new Set(itemsAt(root, 'chpasswd', 'users').map((user) => stringAt(user, 'name')));
+  const unlocks =
+    Boolean(nodeAt(root, 'chpasswd', 'list')) ||
+    calls.some(
+      ({ name, args }) =>
+        name === 'chpasswd' || (/^(passwd|usermod)$/.test(name) && args.some((arg) => /^(-[uU]|--unlock)$/.test(arg))),
+    );
+  for (const user of listedUsers(root)) {
+    const { name } = user;
+    if (!name || name === 'default') continue;
+    if (!unlocks && !reset.has(name)) yield* lockedPassword(user, name);
+    const own = namesIn(settingOf(user, 'groups'));
+    const clash = [...own, ...groups].find((group) => group.name === name);
+    groups.push(...own);
+    if (name === 'root' || settingOf(user, 'primary_group') || isTrue(settingOf(user, 'no_user_group'))) continue;
+    if (calls.some((call) => call.early && /^(useradd|adduser)$/.test(call.name))) continue;
+    const fix = `${clash ? 'Remove it from the groups, or set' : 'Choose another name, or set'} \`primary_group: ${name}\`.`;
+    if (clash)
+      yield error(
+        'user-in-own-group',
+        clash.location,
+        `The group ${quote(name)} is created first, so useradd refuses to create the user of that name, and the users after it are skipped.`,
+        fix,
+      );
+    else if (BASE_GROUPS.has(name))
+      yield report(
+        errorIf(name !== 'admin'),
+        'user-in-own-group',
+        user.location,
+        `Ubuntu's cloud image has a group ${quote(name)} already, so useradd refuses to create a user of that name.`,
+        fix,
+      );
+  }
+}
+
+function* lockedPassword(user: ListedUser, name: string): Iterable<Finding> {
+  const key = PASSWORD_KEYS.find((candidate) => settingOf(user, candidate));
+  const password = key ? settingOf(user, key) : undefined;
+  if (password?.kind !== 'scalar' || /^([*!]|$)/.test(String(password.value ?? ''))) return;
+  const lock = settingOf(user, 'lock_passwd');
+  const fix = 'Add `lock_passwd: false` to this user.';
+  if (!lock)
+    yield error(
+      'password-locked',
+      password.location,
+      `\`lock_passwd\` is true unless it is set, so this password of ${quote(name)} is locked and cannot be used.`,
+      fix,
+    );
+  else if (isTrue(lock))
+    yield warning(
+      'password-locked',
+      password.location,
+      `\`lock_passwd\` is true, so this password of ${quote(name)} cannot be used.`,
+      'Set `lock_passwd: false`, or remove the password.',
+    );
+  if (key !== 'plain_text_passwd' && !password.jinja && !/^\$|^[./\w]{13}$/.test(String(password.value))) {
+    yield error(
+      'password-not-hashed',
+      password.location,
+      `\`${key}\` takes a hash and this is not one, so no password will match it.`,
+      'Give the output of `openssl passwd -6`, or use `plain_text_passwd`.',
+    );
+  }
+}

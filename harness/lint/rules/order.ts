@@ -1,0 +1,211 @@
+// Things used before cloud-init has made them. Its order is: bootcmd, write_files, users, packages, deferred files, runcmd.
+import type { Finding } from '../../source/finding.js';
+import { formatLocation } from '../../source/location.js';
+import { itemsAt, nodeAt, scalarAt, stringAt } from '../../userdata/config-node.js';
+import type { WrittenFile } from '../../userdata/files.js';
+import { configuredUsers, createsAccount, namesIn } from '../accounts.js';
+import { BASE_GROUPS, BASE_PROGRAMS, BASE_USERS } from '../base-image.js';
+import { error, errorIf, type LintContext, quote, report } from '../rule.js';
+import { type Call, resolvePath } from '../shell/program.js';
+import { writtenUnits } from './boot-flow.js';
+
+const DEFER = 'Add `defer: true`, which writes the file after users and packages.';
+const READERS = /^(\.|source|sh|bash|dash|python3?|perl|cat|chmod|chown|sed|cp|mv|install|sysctl|tar|unzip)$/;
+const RUN_PARTS =
+  /^\/(var\/lib\/cloud\/scripts\/per-\w+|etc\/cron\.(hourly|daily|weekly|monthly)|etc\/update-motd\.d)\/[^/]+$/;
+
+function packagesOf({ userData }: LintContext): string[] {
+  return itemsAt(userData.config.root, 'packages').flatMap((item) => stringAt(item) ?? stringAt(item, 0) ?? []);
+}
+
+export function* ownersTooEarly(context: LintContext): Iterable<Finding> {
+  const { userData, calls } = context;
+  const users = configuredUsers(context);
+  const groups = new Set(
+    [
+      nodeAt(userData.config.root, 'groups'),
+      ...itemsAt(userData.config.root, 'users').map((user) => nodeAt(user, 'groups')),
+    ]
+      .flatMap(namesIn)
+      .map(({ name }) => name),
+  );
+  const packages = packagesOf(context);
+  const creations = calls.filter(({ name }) => /^(user|group)add$|^add(user|group)$/.test(name));
+  const chowns = calls.filter(({ name }) => name === 'chown');
+  for (const file of userData.files) {
+    const owner = scalarAt(file.node, 'owner');
+    const [user = '', group = ''] =
+      owner && !owner.jinja && owner.value !== null ? owner.text.text.split(':').map((name) => name.trim()) : [];
+    const missing = [user, BASE_GROUPS.has(group) ? '' : group].filter(
+      (name) => !/^(|-1|none)$|\$/i.test(name) && !BASE_USERS.has(name),
+    );
+    const effect = 'so write_files fails here and skips the files after it';
+    let failed = false;
+    for (const name of missing) {
+      const creation = creations.find((call) => createsAccount(call, name));
+      const byModule = users.has(name) || groups.has(name) || packages.some((other) => other.startsWith(name));
+      if (creation?.early || (file.defer && (byModule || !creation) && !/^\d+$/.test(name))) continue;
+      failed = true;
+      if (/^\d+$/.test(name))
+        yield error(
+          'owner-before-user',
+          owner?.location,
+          `cloud-init looks an owner up by name, never by number, ${effect}.`,
+          'Give the name, or run `chown` in runcmd.',
+        );
+      else if (byModule)
+        yield error(
+          'owner-before-user',
+          owner?.location,
+          `Files are written before ${quote(name)} is created, ${effect}.`,
+          DEFER,
+        );
+      else if (creation)
+        yield error(
+          'owner-before-user',
+          owner?.location,
+          `${quote(name)} is created only later, at ${formatLocation(creation.location)}, ${effect}.`,
+          'Create it under `users` and add `defer: true`, or run `chown` after it is created.',
+        );
+      else
+        yield report(
+          errorIf(!userData.incomplete && packages.length + calls.length === 0),
+          'owner-before-user',
+          owner?.location,
+          `Ubuntu's image has no ${quote(name)} when files are written, ${effect}.`,
+          `Create it under \`users\` or by a package. ${DEFER}`,
+        );
+      break;
+    }
+    const home = /^\/home\/([^/]+)\//.exec(file.path ?? '')?.[1];
+    if (
+      failed ||
+      !home ||
+      file.defer ||
+      !users.has(home) ||
+      creations.some((call) => call.early && createsAccount(call, home))
+    )
+      continue;
+    if (
+      chowns.some(({ args }) =>
+        args.some((arg) => /^\/home\/?$|\$|^[~.]/.test(arg) || arg.replace(/\/\.?$/, '') === `/home/${home}`),
+      )
+    )
+      continue;
+    yield error(
+      'home-before-user',
+      nodeAt(file.node, 'path')?.location,
+      `This creates /home/${home} before its user exists, so the home belongs to root, gets no .bashrc, and ${quote(home)} cannot write in it.`,
+      `${DEFER} Set \`owner\` too.`,
+    );
+  }
+}
+
+export function* bootcmdTooEarly(context: LintContext): Iterable<Finding> {
+  const { userData, calls } = context;
+  const users = configuredUsers(context);
+  const packages = new Set(packagesOf(context));
+  const written = new Set(userData.files.flatMap(({ path, append }) => (append ? [] : (path ?? []))));
+  const made = new Set<string>();
+  let installs = false;
+  for (const call of calls.filter(({ early }) => early)) {
+    const { name, args, words, location } = call;
+    const operands = args.filter((arg) => !arg.startsWith('-'));
+    const read = !READERS.test(name) ? [] : /^(cp|mv|install)$/.test(name) ? operands.slice(0, -1) : operands;
+    const paths = [resolvePath(call, words[0]?.value, true), ...read.map((path) => resolvePath(call, path))];
+    const file = paths.find((path) => path && written.has(path) && !made.has(path));
+    const named =
+      name === 'chown'
+        ? operands[0]?.split(/[:.]/)[0]
+        : /^(usermod|passwd|chage)$/.test(name)
+          ? operands.at(-1)
+          : call.user;
+    const tolerant =
+      call.conditional || call.ancestors.some((outer) => outer.type === 'AndOr' && outer.operators.includes('||'));
+    const fix = 'Move the command to runcmd.';
+    if (!tolerant) {
+      // A file under /etc may be the image's own, which write_files replaces later.
+      if (file)
+        yield report(
+          errorIf(
+            file === paths[0] || !/^\/etc\/(hosts|fstab|sysctl\.conf|ssh\/|default\/|environment|resolv)/.test(file),
+          ),
+          'bootcmd-too-early',
+          location,
+          `This runs before write_files has written ${quote(file)}.`,
+          fix,
+        );
+      else if (named && users.has(named) && !made.has(named))
+        yield error('bootcmd-too-early', location, `This runs before the user ${quote(named)} is created.`, fix);
+      else if ((packages.has(name) || packages.has(`${name}.io`)) && !BASE_PROGRAMS.has(name) && !installs)
+        yield error('bootcmd-too-early', location, `This runs before \`packages\` has installed ${quote(name)}.`, fix);
+    }
+    installs ||= /^(apt|apt-get|dpkg|snap)$/.test(name);
+    for (const redirect of call.node.redirects)
+      if (redirect.type === 'Redirect' && redirect.target) made.add(redirect.target.value);
+    if (/^(useradd|adduser|touch|tee|cp|mv|install|ln|curl|wget)$/.test(name))
+      for (const operand of operands) made.add(operand);
+  }
+}
+
+export function* notExecutable(context: LintContext): Iterable<Finding> {
+  const { userData, calls } = context;
+  const plain = new Map<string, WrittenFile>();
+  for (const file of userData.files) {
+    if (file.path && file.mode !== undefined && !(file.mode & 0o111) && !file.append) plain.set(file.path, file);
+    else plain.delete(file.path ?? '');
+  }
+  const fix = (file: WrittenFile): string =>
+    `Add \`permissions: "0755"\` to the file at ${formatLocation(file.node.location)}.`;
+  const mode = (file: WrittenFile): string => (file.mode ?? 0).toString(8).padStart(4, '0');
+  for (const call of calls.filter(({ early }) => !early)) {
+    const file = plain.get(resolvePath(call, call.words[0]?.value, true) ?? '');
+    if (file)
+      yield report(
+        errorIf(!call.conditional || call.words[0]?.value.includes('/')),
+        'not-executable',
+        call.location,
+        `${quote(file.path ?? '')} is written with mode ${mode(file)}, so running it fails with "Permission denied".`,
+        fix(file),
+      );
+    if (/^(chmod|install|cp|mv|find|xargs)$/.test(call.name))
+      for (const path of plain.keys()) if (mayChangeMode(call, path)) plain.delete(path);
+  }
+  for (const { text } of writtenUnits(context)) {
+    for (const { 1: path = '', index } of text.text.matchAll(/^[ \t]*ExecStart(?:Pre|Post)?=[-+!]*(\/\S+)/gm)) {
+      const file = plain.get(path);
+      if (file)
+        yield error(
+          'not-executable',
+          text.locate(index),
+          `${quote(path)} is written with mode ${mode(file)}, so systemd cannot start it.`,
+          fix(file),
+        );
+    }
+  }
+  for (const [path, file] of plain) {
+    if (RUN_PARTS.test(path) && file.content?.text.startsWith('#!'))
+      yield error(
+        'not-executable',
+        file.node.location,
+        `Only executable files in this folder are run, and this one gets mode ${mode(file)}.`,
+        fix(file),
+      );
+  }
+}
+
+function mayChangeMode(call: Call, path: string): boolean {
+  const { name, args } = call;
+  if (name === 'find' || name === 'xargs') return args.includes('chmod');
+  if (name !== 'chmod') return resolvePath(call, args.at(-1)) === path;
+  const [mode = '', ...targets] = args.filter((arg) => !arg.startsWith('-'));
+  if (/^0?[0246]{3}$/.test(mode)) return false;
+  return targets.some((target) => {
+    const fixed = resolvePath(call, target)?.split(/[*?[{]/)[0];
+    if (!fixed || /[$`~\ue000-\ue07f]/.test(target)) return true;
+    return (
+      fixed === path ||
+      (path.startsWith(fixed) && (/[*?[{]/.test(target) || args.some((arg) => /^-(\w*R|-recursive)/.test(arg))))
+    );
+  });
+}

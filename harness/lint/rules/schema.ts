@@ -1,0 +1,250 @@
+import { runInNewContext } from 'node:vm';
+import { MachineError, messageOf } from '../../source/errors.js';
+import type { Finding } from '../../source/finding.js';
+import { nearest } from '../../source/nearest.js';
+import { formatPath, locatePath, type MapNode } from '../../userdata/config-node.js';
+import { error, errorIf, type LintContext, quote, report, warning } from '../rule.js';
+import { checkNode, typeOf, type Violation } from '../schema-check.js';
+import type { CloudConfigSchema } from '../schema-document.js';
+
+const CHECK_TIMEOUT_MS = 10_000;
+/** Keys of other systems: whose they are, and what does the same on Ubuntu. */
+const FOREIGN_KEYS = new Map<string, [owner: string, instead?: string]>([
+  ['repo_update', ['Amazon Linux', 'package_update']],
+  ['repo_upgrade', ['Amazon Linux', 'package_upgrade']],
+  ['repo_upgrade_exclude', ['Amazon Linux']],
+  ['repo_releasever', ['Amazon Linux']],
+  ['amazonlinux_repo_https', ['Amazon Linux']],
+  ['coreos', ['CoreOS', 'write_files']],
+  ['rancher', ['RancherOS']],
+  ['k3os', ['k3OS']],
+  ['yum_repos', ['Red Hat and its relatives', 'apt']],
+  ['rh_subscription', ['Red Hat', 'ubuntu_pro']],
+  ['zypper', ['SUSE', 'apt']],
+  ['apk_repos', ['Alpine', 'apt']],
+]);
+const USUAL_SLIPS = new Map(
+  Object.entries({
+    mode: 'permissions',
+    files: 'write_files',
+    commands: 'runcmd',
+    run: 'runcmd',
+    password: 'plain_text_passwd',
+    ssh_keys: 'ssh_authorized_keys',
+    authorized_keys: 'ssh_authorized_keys',
+    home: 'homedir',
+    username: 'name',
+    user: 'owner',
+    apt_sources: 'apt',
+    update: 'package_update',
+    upgrade: 'package_upgrade',
+  }),
+);
+/** cloud-init turns a lone value into a list for these. */
+const TAKES_ONE = /^(packages|ssh.import.id|users\[\d+\]\.(ssh.authorized.keys|ssh.import.id|groups)|ssh_genkeytypes)$/;
+const TYPE_NAMES: Record<string, string> = {
+  array: 'a list',
+  object: 'a map',
+  string: 'text',
+  boolean: 'true or false',
+  integer: 'a whole number',
+  number: 'a number',
+  null: 'empty',
+  date: 'a date',
+};
+
+export function* foreignKeys({ userData, schema }: LintContext): Iterable<Finding> {
+  for (const { config } of userData.parts) {
+    for (const [name, { key }] of config?.entries ?? []) {
+      const [owner, instead] = FOREIGN_KEYS.get(name) ?? [];
+      if (!owner) continue;
+      // Upstream's keys for other distributions are how one config serves several.
+      const deliberate =
+        !/^(repo_up|coreos|rancher|k3os)/.test(name) || schema?.keys.has(name) || config?.entries.has(instead ?? '');
+      yield report(
+        errorIf(!deliberate),
+        'foreign-key',
+        key.location,
+        `${quote(name)} is a key of ${owner}; on Ubuntu it does nothing.`,
+        instead ? `Use \`${instead}\`.` : 'Remove it.',
+      );
+    }
+  }
+}
+
+export function* schemaViolations({ userData, schema }: LintContext): Iterable<Finding> {
+  for (const { config } of userData.parts) {
+    if (!config || !schema) continue;
+    const violations = checkConfig(config, schema);
+    const misspelt = new Set(
+      violations.flatMap((found) => (found.kind === 'unknown-key' ? formatPath(found.path.slice(0, -1)) : [])),
+    );
+    for (const violation of violations) {
+      if (violation.kind === 'missing-key' && misspelt.has(formatPath(violation.path))) continue;
+      yield describe(violation, config, schema);
+    }
+  }
+}
+
+function checkConfig(config: MapNode, { root, keys, closed }: CloudConfigSchema): Violation[] {
+  const known = [...keys.keys()].filter((name) => !keys.get(name)?.some((rule) => rule.deprecated));
+  const check = (): Violation[] =>
+    [...config.entries].flatMap(([name, { key, value }]): Violation[] => {
+      const rules = keys.get(name);
+      if (rules) return rules.flatMap((rule) => checkNode(root, rule, value, [name]));
+      if (key.jinja || FOREIGN_KEYS.has(name) || !(closed || nearest(name, known))) return [];
+      return [{ kind: 'unknown-key', path: [name], node: value, known }];
+    });
+  try {
+    // The schema may come from a guest, and only a script's time-out can stop a runaway pattern.
+    return runInNewContext('check()', { check }, { timeout: CHECK_TIMEOUT_MS });
+  } catch (cause) {
+    throw new MachineError(`the cloud-config schema cannot be applied: ${messageOf(cause)}`, {
+      fix: 'pass another with --schema FILE',
+      cause,
+    });
+  }
+}
+
+function describe(violation: Violation, config: MapNode, schema: CloudConfigSchema): Finding {
+  const { path, node } = violation;
+  const at = locatePath(config, path);
+  const name = quote(formatPath(path));
+  switch (violation.kind) {
+    case 'unknown-key':
+      return describeKey(violation, config, schema);
+    case 'type':
+      return describeType(violation, config);
+    case 'missing-key':
+      return error(
+        'schema',
+        at,
+        `${name} lacks ${violation.keys.map(quote).join(' and ')}.`,
+        'Add it, and check that the keys of this item line up.',
+      );
+    case 'constraint':
+      return warning(
+        'schema',
+        at,
+        `${name} ${violation.requirement}, so cloud-init logs a schema warning.`,
+        'Mend the value, or remove the key.',
+      );
+    case 'deprecated': {
+      const since = violation.since ? ` since cloud-init ${violation.since}` : '';
+      return warning(
+        'deprecated',
+        at,
+        `${name}, as it is written here, is deprecated${since}.`,
+        violation.advice?.replace(/\*\*|``/g, '`') ?? 'See the module reference of cloud-init for its successor.',
+      );
+    }
+    case 'enum': {
+      const allowed = violation.allowed.map(String);
+      const value = node.kind === 'scalar' ? String(node.value) : '';
+      const meant = nearest(value.toLowerCase(), allowed);
+      const harmless =
+        path.at(-1) === 'encoding' && (meant === value.toLowerCase() || /^(text|plain|utf-?8|ascii)$/i.test(value));
+      return report(
+        errorIf(!harmless),
+        'schema',
+        at,
+        `${name} must be one of: ${allowed.join(', ')}.`,
+        meant ? `Did you mean ${quote(meant)}?` : 'Use one of these.',
+      );
+    }
+  }
+}
+
+function describeKey(
+  { path, known }: Violation & { kind: 'unknown-key' },
+  config: MapNode,
+  schema: CloudConfigSchema,
+): Finding {
+  const at = locatePath(config, path);
+  const key = String(path.at(-1));
+  const isTop = path.length === 1;
+  if (isTop && key === 'network') {
+    return error(
+      'network-in-user-data',
+      at,
+      'cloud-init sets up the network before it reads user-data, so `network` is ignored here.',
+      "Configure the interface in the cloud's own resources, or pass it as network-config.",
+    );
+  }
+  const slip = USUAL_SLIPS.get(key) ?? '';
+  const meant = known.includes(slip) ? slip : nearest(key.toLowerCase().replaceAll('-', '_'), known);
+  const misplaced = !isTop && schema.keys.has(key);
+  // A key that only holds YAML anchors, or settings for another program, harms nothing.
+  const spare =
+    isTop && !meant && /^(x-|_|\.)|anchor|^(datasource|datasource_list|vars|variables|defaults|common)$/.test(key);
+  const fix =
+    meant && meant !== key
+      ? `Did you mean ${quote(meant)}?`
+      : misplaced
+        ? 'It is a top-level key: remove its indentation.'
+        : 'Check its spelling and its indentation, or remove it.';
+  const where = isTop ? '' : ` in ${quote(formatPath(path.slice(0, -1)))}`;
+  // cloud-init itself turns the hyphens of a user's keys into underscores.
+  const accepted = path[0] === 'users' && meant === key.replaceAll('-', '_');
+  return report(
+    errorIf(!spare && !accepted),
+    'unknown-key',
+    at,
+    `cloud-init's schema has no key ${quote(key)}${where}${accepted ? '' : ', so it has no effect'}.`,
+    fix,
+  );
+}
+
+function describeType({ path, node, expected }: Violation & { kind: 'type' }, config: MapNode): Finding {
+  const at = locatePath(config, path);
+  const name = quote(formatPath(path));
+  const type = typeOf(node);
+  const wanted = expected
+    .filter((other) => other !== 'null')
+    .map((other) => TYPE_NAMES[other] ?? other)
+    .join(' or ');
+  if (node.kind === 'scalar' && type === 'null') {
+    const needed =
+      /^(path|name|passwd|password|plain_text_passwd|hashed_passwd)$/.test(String(path.at(-1))) ||
+      node.text.text !== '';
+    return report(
+      errorIf(needed && expected.includes('string')),
+      'value-retyped',
+      at,
+      `YAML reads ${name} as null, where cloud-init wants ${wanted}.`,
+      'Give it a value, quoted if it is `~`, `null` or starts with `#`; or remove the key.',
+    );
+  }
+  if (node.kind === 'scalar' && type !== 'string' && expected.includes('string')) {
+    const survives =
+      type === 'date' ||
+      (type !== 'boolean' && String(node.value) === node.text.text) ||
+      path.at(-1) === 'permissions' ||
+      /^(run|boot)cmd$/.test(String(path[0]));
+    const fails = path.at(-1) === 'content';
+    const effect =
+      survives && !fails ? 'so cloud-init logs a schema warning' : 'so cloud-init does not get what is written';
+    return report(
+      errorIf(!survives || fails),
+      'value-retyped',
+      at,
+      `YAML reads ${name} as ${type === 'boolean' ? 'a boolean' : TYPE_NAMES[type]}, not as text, ${effect}.`,
+      'Quote the value.',
+    );
+  }
+  const text = node.kind === 'scalar' ? String(node.value) : '';
+  const tolerated =
+    node.kind === 'scalar' &&
+    ((expected.includes('boolean') && /^(true|false|yes|no|on|off|0|1)$/i.test(text)) ||
+      (expected.includes('integer') && /^\d+$/.test(text)) ||
+      (TAKES_ONE.test(formatPath(path)) && !/^-|\n./.test(text) && !(path[0] === 'packages' && /[\s,]/.test(text))));
+  const fix =
+    !expected.includes('array') || type === 'array'
+      ? node.kind === 'map' && expected.includes('string')
+        ? 'Quote the value: a colon and a space make it a map.'
+        : `Write it as ${wanted}.`
+      : node.kind === 'scalar' && /^- /.test(text)
+        ? 'Remove the `|` or `>` after the key.'
+        : 'Start each item on its own line with `- `.';
+  return report(errorIf(!tolerated), 'schema', at, `${name} must be ${wanted}, not ${TYPE_NAMES[type]}.`, fix);
+}

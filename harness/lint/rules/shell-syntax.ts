@@ -1,0 +1,211 @@
+import type { SyntaxNode } from 'unbash';
+import type { Finding } from '../../source/finding.js';
+import { hasStandIn } from '../../userdata/jinja.js';
+import { codePointOf, error, errorIf, type LintContext, quote, report } from '../rule.js';
+import { locateIn, type Shell } from '../shell/program.js';
+import { ODD_SPACE } from './yaml.js';
+
+type Bashism = [what: string, instead: string, fatal?: boolean];
+
+const BASH_BUILTINS = new Map([
+  ['source', 'Write `.` instead'],
+  ['pushd', 'Use `cd`'],
+  ['popd', 'Use `cd -`'],
+  ...['declare', 'typeset', 'let', 'shopt', 'mapfile', 'readarray', 'disown'].map(
+    (name) => [name, 'Do without it'] as const,
+  ),
+]);
+const BASH_VARIABLES = /^(RANDOM|BASH_SOURCE|BASH_REMATCH|PIPESTATUS|EUID|UID|SECONDS|HOSTNAME|OSTYPE)$/;
+
+export function* shellSyntax({ shells }: LintContext): Iterable<Finding> {
+  for (const shell of shells) {
+    const { error: failure, code, nodes, script } = shell;
+    if (code.text.includes('\r\n')) continue;
+    const certain = shell.runs || shell.dialect !== undefined;
+    // What follows a final `exit`, such as an archive, is never read.
+    const exit = nodes.find(
+      ({ node, ancestors }) => node.type === 'Command' && ancestors.length === 2 && node.name?.value === 'exit',
+    );
+    const open = nodes.find(({ node }) => node.type === 'HereDoc' && node.pos === failure?.offset)?.node;
+    if (open?.type === 'HereDoc') {
+      const end = open.delimiter?.value ?? '';
+      const indented = open.body.text.split('\n').some((line) => line.trim() === end);
+      const swallows = indented || open.body.text.trim() === '' || (script.entries.at(-1)?.start ?? 0) > open.body.pos;
+      const fix = indented
+        ? `Put ${quote(end)} alone at the start of its line; \`<<-\` strips tabs only.`
+        : `End it with a line that holds only ${quote(end)}; in YAML, write the command as a \`|\` block.`;
+      yield report(
+        errorIf(certain && swallows),
+        'shell-syntax',
+        locateIn(shell, open.pos),
+        'This here-document never ends, so all that follows it is taken for its text.',
+        fix,
+      );
+    } else if (
+      failure &&
+      !(exit && exit.node.end < failure.offset) &&
+      !(shell.dialect === 'sh' && failure.message.includes('function body'))
+    ) {
+      const message = `The shell cannot read this, and runs nothing from here on: ${failure.message.slice(0, 80)}.`;
+      yield report(
+        errorIf(certain),
+        'shell-syntax',
+        locateIn(shell, blamedOffset(shell, failure.offset, failure.message)),
+        message,
+        'Check the quotes, brackets and closing keywords of this command.',
+      );
+    }
+    for (const { node, ancestors } of nodes) {
+      if (
+        node.type === 'ParameterExpansion' &&
+        !hasStandIn(node.text) &&
+        /^\$\{(\s|\}|\w+[.( ])/.test(node.text) &&
+        code.text[node.pos - 1] !== '$'
+      ) {
+        yield error(
+          'shell-syntax',
+          locateIn(shell, node.pos),
+          'This `${...}` is not a shell variable, so the shell stops with "Bad substitution".',
+          'If it is meant for Terraform, render the file as a template; otherwise put it in single quotes.',
+        );
+      }
+      if (node.type === 'Command' && /^\[[^[\s]/.test(node.name?.text ?? '')) {
+        yield error(
+          'shell-syntax',
+          locateIn(shell, node.pos),
+          '`[` is a command, and needs a space after it.',
+          'Write `[ ... ]` with spaces inside the brackets.',
+        );
+      }
+      if (node.type === 'Word' && ancestors.at(-1)?.type !== 'ParameterExpansion') yield* pastedCharacters(shell, node);
+    }
+  }
+}
+
+/** An unclosed block is noticed at the end of the script, but the slip is where it opens. */
+function blamedOffset({ nodes, code }: Shell, offset: number, message: string): number {
+  if (!message.startsWith('expected') || code.text.slice(offset).trim() !== '') return offset;
+  const open = nodes.findLast(
+    ({ node }) => /^(If|For|While|Case|BraceGroup|Subshell)$/.test(node.type) && node.end >= code.text.trimEnd().length,
+  );
+  return open?.node.pos ?? code.text.trimEnd().length - 1;
+}
+
+function* pastedCharacters(shell: Shell, word: Extract<SyntaxNode, { type: 'Word' }>): Iterable<Finding> {
+  const bare = word.parts ? word.parts.map((part) => (part.type === 'Literal' ? part.text : '_')).join('') : word.text;
+  const odd = ODD_SPACE.exec(bare) ?? /(?<=^|=)[“”‘„]|^[–—](?=-?[A-Za-z])/.exec(bare);
+  if (!odd) return;
+  const message = `${codePointOf(odd[0])} looks like a plain space, quote or hyphen, but the shell takes it for part of a word.`;
+  yield error(
+    'pasted-character',
+    locateIn(shell, word.pos),
+    message,
+    'Retype it; such characters usually come with text pasted from a web page.',
+  );
+}
+
+export function* bashUnderSh({ shells }: LintContext): Iterable<Finding> {
+  for (const shell of shells) {
+    if (shell.dialect !== 'sh') continue;
+    const { kind } = shell.script;
+    const isList = !shell.caller && (kind === 'runcmd' || kind === 'bootcmd');
+    const runner = isList ? `${kind} runs under` : 'this runs under';
+    const remedy = isList
+      ? 'run it as `[bash, -c, ...]`'
+      : /^(da)?sh$/.test(shell.caller?.name ?? '')
+        ? 'start it with `bash`'
+        : 'make the first line `#!/bin/bash`';
+    for (const { node, ancestors } of shell.nodes) {
+      const [what, instead, fatal = true] = bashismIn(node, ancestors, shell) ?? [];
+      if (!what || (shell.error && shell.error.offset <= node.pos)) continue;
+      const guarded = ancestors.some(
+        (outer) => outer.type === 'If' && shell.code.text.slice(outer.pos, outer.clause.end).includes('BASH'),
+      );
+      if (guarded) continue;
+      yield report(
+        errorIf(fatal),
+        'bash-syntax',
+        locateIn(shell, node.pos),
+        `${what} is bash's, but ${runner} /bin/sh, which is dash on Ubuntu.`,
+        `${instead}, or ${remedy}.`,
+      );
+    }
+  }
+}
+
+function bashismIn(node: SyntaxNode, ancestors: readonly SyntaxNode[], { code, assigned }: Shell): Bashism | undefined {
+  switch (node.type) {
+    case 'TestCommand':
+      return ['`[[ ]]`', 'Use `[ ]`'];
+    case 'ArithmeticCommand':
+    case 'ArithmeticFor':
+      return ['`(( ))`', 'Use `$(( ))` with `[ ]`'];
+    case 'ArrayValue':
+      return ['An array', 'Use a list of words'];
+    case 'HereString':
+      return ['`<<<`', 'Pipe from `printf`'];
+    case 'ProcessSubstitution':
+      return [`\`${node.operator}( )\``, 'Use a pipe'];
+    case 'ExtendedGlob':
+      return ['An extended pattern', 'Use `find`'];
+    case 'BraceExpansion':
+      return hasStandIn(node.text) || node.text.startsWith('{{') || code.text[node.pos - 1] === '$'
+        ? undefined
+        : ['Brace expansion', 'Write the words out'];
+    case 'AnsiCQuoted':
+      return ["`$'...'`", 'Use `printf`'];
+    case 'Function':
+      if (code.text.startsWith('function ', node.pos)) return ['`function`', 'Write `name() { ...; }`'];
+      return /\W/.test(node.name.text)
+        ? ['A function name with punctuation', 'Use letters, digits and `_`']
+        : undefined;
+    case 'Pipeline':
+      return node.operators.includes('|&') ? ['`|&`', 'Write `2>&1 |`'] : undefined;
+    case 'Assignment':
+      return node.append || node.index ? ['This form of assignment', 'Write `name="$name..."`'] : undefined;
+    case 'Redirect': {
+      const decides = ancestors.some(({ type }) => type === 'If' || type === 'While' || type === 'AndOr');
+      return node.operator.startsWith('&>')
+        ? [
+            '`&>` (dash starts the command in the background instead)',
+            'Write `> FILE 2>&1`',
+            decides || node.target?.value !== '/dev/null',
+          ]
+        : undefined;
+    }
+    case 'SimpleExpansion':
+      return BASH_VARIABLES.test(node.text.slice(1)) && !assigned.has(node.text.slice(1))
+        ? [quote(node.text), 'Get the value from a command', false]
+        : undefined;
+    case 'ParameterExpansion':
+      if (
+        node.index ||
+        node.prefix === '!' ||
+        /^(Replace|Slice|CaseModification|Transform)$/.test(node.operation?.type ?? '')
+      )
+        return ['This form of `${...}`', 'Use `sed`, `cut` or `tr`'];
+      return BASH_VARIABLES.test(node.parameter) && !node.operation && !assigned.has(node.parameter)
+        ? [quote(node.text), 'Get the value from a command', false]
+        : undefined;
+    case 'Command':
+      return bashCommand(node);
+    default:
+      return undefined;
+  }
+}
+
+function bashCommand({ name, args, redirects }: Extract<SyntaxNode, { type: 'Command' }>): Bashism | undefined {
+  const program = name?.value ?? '';
+  const words = args.map((arg) => (arg.type === 'Word' ? arg.value : arg.text));
+  const instead = BASH_BUILTINS.get(program);
+  if (instead) return [quote(program), instead];
+  if ((program === '[' || program === 'test') && words.includes('==')) return ['`==` in a test', 'Write `=`'];
+  if (program === 'set' && words.includes('pipefail')) return ['`pipefail`', 'Leave it out'];
+  if (program === 'trap' && words.slice(1).includes('ERR'))
+    return ['`trap ... ERR`', 'Use `set -e` with `trap ... EXIT`'];
+  if (program === 'read' && words.some((word) => /^-\w*[adnst]/.test(word)))
+    return ['This option of `read`', 'Use only `-r`'];
+  if (program === 'echo' && /^-(e|ne|en)$/.test(words[0] ?? ''))
+    return ['`echo -e` (dash prints the `-e`)', 'Use `printf`', redirects.length > 0];
+  return undefined;
+}

@@ -1,0 +1,144 @@
+// Slips between Terraform's template syntax and the YAML and shell that it writes.
+import type { Finding } from '../../source/finding.js';
+import type { Location } from '../../source/location.js';
+import type { MappedText } from '../../source/mapped-text.js';
+import { formatPath, stringAt, walkConfig } from '../../userdata/config-node.js';
+import type { YamlReading } from '../../userdata/yaml.js';
+import { error, errorIf, type LintContext, quote, report, warning } from '../rule.js';
+import { locateIn } from '../shell/program.js';
+
+/** Keys whose own module, or the program that reads them, expands `${...}`. */
+const SELF_EXPANDING =
+  /^(bootcmd|runcmd|final_message|phone_home|rsyslog|output|power_state\.condition|snap\.commands|random_seed|wireguard|yum_repos|ntp\.config|autoinstall)/;
+const SHELL_FILE = /(\.(sh|bash|env)|rc|profile)$|\/(profile\.d|cron[^/]*|default|s?bin)\//;
+
+/** A value of several lines whose later lines fall out of the YAML block that its first line is in. */
+export function brokenIndentation({ source, error: failure }: YamlReading): Finding | undefined {
+  const { text } = source;
+  for (const { start, end, location } of insertions(source)) {
+    const later = [...text.slice(start, end).matchAll(/\n( *)\S/g)].map((match) => match[1]?.length ?? 0);
+    if (later.length === 0) continue;
+    const lineStart = text.lastIndexOf('\n', start - 1) + 1;
+    const indent = text.slice(lineStart, start + 1).search(/[^ ]|$/);
+    if (start === lineStart || !later.some((width) => width < Math.max(indent, 1))) continue;
+    const header = text
+      .slice(0, lineStart)
+      .split('\n')
+      .findLast((line) => /\S/.test(line) && line.search(/\S/) < indent);
+    const inBlock =
+      /[:-] +[|>][-+\d]*\s*(#.*)?$/.test(header ?? '') &&
+      later.some((width) => width <= (header?.search(/[^ -]/) ?? 0));
+    const breaksHere = failure?.kind === 'syntax' && failure.offset >= lineStart && failure.offset <= end;
+    if (!inBlock && !breaksHere) continue;
+    const effect = failure
+      ? 'the YAML is invalid and cloud-init discards the whole config'
+      : 'they become keys of the config';
+    return error(
+      'multiline-value',
+      location,
+      `This value has several lines and only the first is indented. The rest fall out of the block, so ${effect}.`,
+      `Write \`\${indent(${indent}, ...)}\` in a \`|\` block, or \`\${jsonencode(...)}\` as the whole value.`,
+    );
+  }
+  return undefined;
+}
+
+/** Each stretch of text that one interpolation put in, the innermost ones first. */
+function insertions({ spans, text }: MappedText): { start: number; end: number; location: Location }[] {
+  const values: ReturnType<typeof insertions> = [];
+  const runs: ReturnType<typeof insertions> = [];
+  for (const [index, { start, verbatim, location, via }] of spans.entries()) {
+    const end = spans[index + 1]?.start ?? text.length;
+    if (!verbatim) values.push({ start, end, location });
+    const last = runs.at(-1);
+    if (last?.end === start && last.location.file === via?.file && last.location.line === via.line) last.end = end;
+    else if (via) runs.push({ start, end, location: via });
+  }
+  return [...values, ...runs];
+}
+
+export function* doubledDollars({ shells }: LintContext): Iterable<Finding> {
+  for (const shell of shells) {
+    for (const { node } of shell.nodes) {
+      if (node.type !== 'SimpleExpansion' || node.text !== '$$') continue;
+      const rest = /^([A-Za-z]\w*|\(|\{\w)/.exec(shell.code.text.slice(node.end, node.end + 60))?.[0];
+      const inTemplate = shell.code.spanAt(node.pos)?.template;
+      const at = locateIn(shell, node.pos);
+      if (rest?.startsWith('{'))
+        yield error(
+          'double-dollar',
+          at,
+          'Terraform does not render this text, so `$${` stays as it is and the shell reads `$$` as its process id.',
+          'Write `${`, or pass the file through `templatefile`.',
+        );
+      else if (rest && inTemplate)
+        yield error(
+          'double-dollar',
+          at,
+          `Terraform unescapes \`$$\` only before \`{\`, so the shell reads ${quote(`$$${rest}`)} as its process id followed by ${quote(rest)}.`,
+          `Write ${quote(`$${rest}`)} with one dollar sign.`,
+        );
+    }
+  }
+}
+
+export function* missingBraces({ userData, shells }: LintContext): Iterable<Finding> {
+  const { payload, parts, files } = userData;
+  if (payload.templateVariables.size === 0) return;
+  const assigned = new Set(shells.flatMap((shell) => [...shell.assigned]));
+  const expanded = new Set(
+    shells.flatMap((shell) =>
+      shell.nodes.flatMap(({ node }) =>
+        node.type === 'SimpleExpansion' ? JSON.stringify(locateIn(shell, node.pos)) : [],
+      ),
+    ),
+  );
+  const texts = parts.flatMap(({ config, body }) =>
+    config
+      ? [...walkConfig(config)].flatMap(([node]) =>
+          node.kind === 'scalar' && String(node.value).includes('$') ? node.text : [],
+        )
+      : body,
+  );
+  const inFiles = new Set(files.map(({ content }) => content));
+  for (const text of texts) {
+    for (const { 1: name, index } of text.text.matchAll(/^[ \t]*#.*|(?<![\\$])\$([A-Za-z_]\w*)/gm)) {
+      const at = name && text.spanAt(index)?.template ? text.locate(index) : undefined;
+      if (!name || !at || assigned.has(name) || !payload.templateVariables.get(at.file)?.includes(name)) continue;
+      const certain = expanded.has(JSON.stringify(at))
+        ? !shells.some(({ sources }) => sources)
+        : !inFiles.has(text) && text.text.length < 200;
+      yield report(
+        errorIf(certain),
+        'variable-without-braces',
+        at,
+        `Terraform substitutes ${quote(name)} only in braces, so ${quote(`$${name}`)} reaches the guest as it is, where nothing sets it.`,
+        `Write ${quote(`\${${name}}`)}.`,
+      );
+    }
+  }
+}
+
+export function* unrenderedVariables({ userData }: LintContext): Iterable<Finding> {
+  for (const { config } of userData.parts) {
+    for (const [node, path] of config ? walkConfig(config) : []) {
+      if (node.kind !== 'scalar' || typeof node.value !== 'string' || !node.value.includes('${')) continue;
+      const where = formatPath(path);
+      const isContent = path[0] === 'write_files' && path[2] === 'content';
+      const isShell =
+        isContent &&
+        (/^\s*#!/.test(node.value) || SHELL_FILE.test(stringAt(config, ...path.slice(0, 2), 'path') ?? ''));
+      if (isShell || SELF_EXPANDING.test(where)) continue;
+      // Files and apt sources are often read by programs that expand upper-case names themselves.
+      const match = (isContent || path[0] === 'apt' ? /\$\{[a-z][\w.]*[}([]/ : /\$\{[^}\n]+\}/).exec(node.text.text);
+      const span = match && node.text.spanAt(match.index);
+      if (!span || span.template || span.via || userData.payload.templateVariables.has(span.location.file)) continue;
+      yield warning(
+        'not-a-template',
+        node.text.locate(match.index),
+        `This file is not rendered as a Terraform template, so the \`\${...}\` in ${quote(where)} reaches the guest as it is.`,
+        'If it is one, name it `*.tftpl`, or give its variables with `--var`, `--var-file` or `vars:`.',
+      );
+    }
+  }
+}
