@@ -15,6 +15,12 @@ const LASTING = new Set([
   'native-refused',
   'native-value-changed',
   'host-step-not-allowed',
+  'image-lacks-cloud-init',
+  'image-not-generalised',
+  'cloud-init-disabled',
+  'wrong-datasource',
+  'user-data-changed',
+  'guest-powered-off',
 ]);
 
 /** The findings that the scenario does not accept on purpose, each blamed on the config or on the machine. */

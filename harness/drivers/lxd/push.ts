@@ -1,8 +1,13 @@
 import { chmod, mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, posix } from 'node:path';
+import pLimit from 'p-limit';
 import type { OverlayFile } from '../../agent/overlay.js';
+import { UnreachableError } from '../driver.js';
 import type { LxdClient } from './client.js';
+import { execInGuest } from './exec.js';
+
+const PUSHES_AT_ONCE = 8;
 
 /** One call a folder. A recursive push would give the guest's own folders the host user's owner and mode. */
 export async function pushFiles(
@@ -22,12 +27,16 @@ export async function pushFiles(
       await chmod(staged, mode);
       folders.set(folder, [...(folders.get(folder) ?? []), staged]);
     }
+    await makeFolders(client, name, [...folders.keys()], signal);
+    const limit = pLimit(PUSHES_AT_ONCE);
     const pushes = [...folders].map(([folder, staged]) =>
-      client.call(
-        ['file', 'push', '-q', '-p', '--uid=0', '--gid=0', ...staged, client.at(posix.join(name, folder, '/'))],
-        {
-          signal,
-        },
+      limit(() =>
+        client.call(
+          ['file', 'push', '-q', '-p', '--uid=0', '--gid=0', ...staged, client.at(posix.join(name, folder, '/'))],
+          {
+            signal,
+          },
+        ),
       ),
     );
     await Promise.allSettled(pushes);
@@ -35,4 +44,12 @@ export async function pushFiles(
   } finally {
     await rm(staging, { recursive: true, force: true });
   }
+}
+
+// `file push -p` makes folders that only root can enter, which is all that a stopped container can have.
+async function makeFolders(client: LxdClient, name: string, folders: string[], signal?: AbortSignal): Promise<void> {
+  const argv = ['/bin/sh', '-c', 'umask 022; mkdir -p "$@"', 'sh', ...folders];
+  await execInGuest(client, name, argv, { timeoutMs: 60_000, signal }).catch((error) => {
+    if (!(error instanceof UnreachableError)) throw error;
+  });
 }
