@@ -9,13 +9,17 @@ const ROUNDS = Number(process.argv[2] ?? 5);
 const CLI = fileURLToPath(new URL('../dist/bootcheck.js', import.meta.url));
 const seconds = { nocloud: [], azure: [], ec2: [] };
 
+const sandbox = JSON.parse((await execa(process.execPath, [CLI, 'sandbox', 'status', '--json'])).stdout);
+if (!sandbox.running) throw new Error('the sandbox is not running: make sandbox');
+const env = { ...sandbox.env, BOOTCHECK_DRIVER: sandbox.backend };
+
 const cwd = mkdtempSync(join(tmpdir(), 'bootcheck-bench-'));
 try {
   writeFileSync(join(cwd, 'user-data'), '#cloud-config\nruncmd: [touch /etc/done]\n');
   // The clouds take turns, so that a change in the machine's load hits all alike. The first round only warms up.
   for (let round = 0; round <= ROUNDS; round++) {
     for (const [cloud, times] of Object.entries(seconds)) {
-      const { durationMs } = await execa(process.execPath, [CLI, 'run', 'user-data', '--cloud', cloud], { cwd });
+      const { durationMs } = await execa(process.execPath, [CLI, 'run', 'user-data', '--cloud', cloud], { cwd, env });
       if (round > 0) times.push(durationMs / 1000);
     }
   }
