@@ -24,6 +24,8 @@ export interface DeliveryRequest {
   /** How long the boot under test may take. */
   timeoutMs: number;
   signal: AbortSignal;
+  /** Hears a short phrase at each step. */
+  onStatus?: (text: string) => void;
 }
 
 export interface Delivered {

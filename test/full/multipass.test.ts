@@ -34,6 +34,13 @@ test('gets in when ubuntu has no sudo and an expired password', async () => {
   );
 });
 
+test('stays logged in through a planned shutdown, and leaves sshd alone at a later reboot', async () => {
+  const config = '#cloud-config\npower_state: {mode: reboot, delay: 1}\n';
+  await expectPass(config, {
+    steps: [{ reboot: true }, { checks: [{ command: 'systemctl is-active ssh.service ssh.socket | grep -x active' }] }],
+  });
+});
+
 test.each(['azure', 'ec2'])('boots as %s on the network that the guest had', async (cloud) => {
   const config = `#cloud-config\nruncmd: ["${cloud === 'azure' ? '! id ubuntu && id azureuser' : 'true'}"]\n`;
   const result = await expectPass(config, { cloud });

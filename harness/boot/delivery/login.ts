@@ -26,6 +26,7 @@ export function loginOverlay(userData: UserData, timeoutMs: number): Overlay {
     'DefaultDependencies=no',
     'After=local-fs.target',
     'Conflicts=shutdown.target',
+    'Before=shutdown.target',
     '[Service]',
     `ExecStart=-/usr/bin/python3 -I -S ${program} ${timeoutMs / 1000} ${mayLogInEarly(userData) ? 'early' : 'late'}`,
   ];

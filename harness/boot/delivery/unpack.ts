@@ -43,26 +43,26 @@ export async function unpack(
     try {
       const [{ error }] = await guest.ask([question], { timeoutMs: deadline - performance.now(), signal });
       if (error === undefined) return;
-      throw failure(error.replace(/^RuntimeError: /, ''));
+      throw wrapperFailure(error.replace(/^RuntimeError: /, ''));
     } catch (error) {
       if (error instanceof ProgramTimeoutError)
-        throw failure(`its boot did not end within ${formatDuration(timeoutMs)}`);
+        throw wrapperFailure(`its boot did not end within ${formatDuration(timeoutMs)}`);
       if (!(error instanceof UnreachableError || error instanceof NoAnswerError)) throw error;
       const reason = error instanceof UnreachableError ? error.reason : undefined;
-      if (reason === 'locked-out') throw failure(error.message);
+      if (reason === 'locked-out') throw wrapperFailure(error.message);
       if (error instanceof NoAnswerError && /\(exit 12[67]\)/.test(error.message)) {
-        throw failure(`the image has no Python, and so no cloud-init: ${error.message}`);
+        throw wrapperFailure(`the image has no Python, and so no cloud-init: ${error.message}`);
       }
       if (reason !== 'not-running') upAt = performance.now();
-      else if (performance.now() - upAt > STOPPED_PATIENCE_MS) throw failure('the guest turned itself off');
+      else if (performance.now() - upAt > STOPPED_PATIENCE_MS) throw wrapperFailure('the guest turned itself off');
       if (performance.now() + 1000 > deadline) {
-        throw failure(`the guest did not answer within ${formatDuration(timeoutMs)}: ${messageOf(error)}`);
+        throw wrapperFailure(`the guest did not answer within ${formatDuration(timeoutMs)}: ${messageOf(error)}`);
       }
     }
     await sleep(500, undefined, { signal });
   }
 }
 
-function failure(reason: string): MachineError {
+export function wrapperFailure(reason: string): MachineError {
   return new MachineError(`the wrapper that delivers the user-data failed: ${reason}`);
 }

@@ -1,11 +1,13 @@
 import { guestFile } from '../../agent/guest-files.js';
 import { cloudInitSetting, mergeOverlays, type Overlay } from '../../agent/overlay.js';
 import type { Driver } from '../../drivers/driver.js';
+import { POWERED_OFF } from '../../drivers/multipass/launch.js';
+import { MachineError } from '../../source/errors.js';
 import type { DriverName } from '../../source/result.js';
 import type { Delivered, DeliveryRequest } from '../deliver.js';
 import { guestHandle } from '../guest.js';
 import { loginOverlay } from './login.js';
-import { bundleOf, unpack } from './unpack.js';
+import { bundleOf, unpack, wrapperFailure } from './unpack.js';
 
 const CARRIED_FILE = '/run/bootcheck/overlay';
 /** cloud-init parses its config many times, at a megabyte a second, so a larger overlay follows over the login. */
@@ -45,20 +47,26 @@ export async function deliverByWrapper(request: DeliveryRequest): Promise<Delive
   const isCarried = bundle.length <= MOST_CARRIED_BYTES;
 
   const createdAt = performance.now();
-  await request.create({ ...spec, cloudConfig: wrapperConfig(driver.backend.driver, isCarried ? bundle : '') });
+  const cloudConfig = wrapperConfig(driver.backend.driver, isCarried ? bundle : '');
+  await request.create({ ...spec, cloudConfig }).catch((error) => {
+    if (!(error instanceof MachineError && POWERED_OFF.test(error.message))) throw error;
+    throw wrapperFailure(`the guest went off, as it does when the image lacks sudo or OpenSSH (${error.message})`);
+  });
+  request.onStatus?.('delivering the user-data');
   if (!isMultipass) await driver.start(spec.name, signal);
   await unpack(guestHandle(driver, spec), isCarried ? { carried: CARRIED_FILE } : { bundle }, signal);
   // A stop, unlike a reboot, is over when the call returns, so nothing can answer from the wrapper's boot any more.
   await driver.stop(spec.name, signal);
 
   const startedAt = performance.now();
+  request.onStatus?.(isMultipass ? 'booting; Multipass cannot log in yet' : 'booting');
   if (isMultipass) await startUntilLogin(driver, spec.name, timeoutMs + loginGrace(startedAt - createdAt), signal);
   else await driver.start(spec.name, signal);
   return { delivery: 'wrapper', startedAt, notes: overlay.notes, findings: [], noise: [] };
 }
 
 /** A host on which a plain boot is slow gets longer. */
-export function loginGrace(plainBootMs: number): number {
+function loginGrace(plainBootMs: number): number {
   return Math.min(LOGIN_GRACE_MS.least + plainBootMs, LOGIN_GRACE_MS.most);
 }
 
@@ -66,7 +74,8 @@ export function loginGrace(plainBootMs: number): number {
 async function startUntilLogin(driver: Driver, name: string, waitMs: number, signal: AbortSignal): Promise<void> {
   const overdue = AbortSignal.timeout(Math.ceil(waitMs));
   try {
-    await driver.start(name, AbortSignal.any([signal, overdue]));
+    do await driver.start(name, AbortSignal.any([signal, overdue]));
+    while ((await driver.state(name, signal)) === 'changing');
   } catch (error) {
     if (signal.aborted || !overdue.aborted) throw error;
   }

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
+import { ProgramTimeoutError } from '../../host/program.js';
 import { MachineError, UsageError } from '../../source/errors.js';
 import type { Backend, Driver } from '../driver.js';
 import { DEFAULT_RELEASE, ubuntuRelease } from '../ubuntu.js';
@@ -21,6 +22,7 @@ export { probeMultipass } from './probe.js';
 
 /** Multipass gives a guest five minutes to shut down. */
 const STOP_TIMEOUT_MS = 330_000;
+const START_TIMEOUT_MS = 600_000;
 const NO_FILE = 44;
 const WRITE_FILE = 'mkdir -p "$(dirname "$1")" && umask 077 && cat >"$1" && chmod "$2" "$1"';
 const READ_FILE = `[ -e "$1" ] || exit ${NO_FILE}; head -c "$2" <"$1"`;
@@ -45,12 +47,16 @@ export function multipassDriver(backend: Backend): Driver {
       session(spec.name).neverLetIn = !(await oneAtATime(daemon, () => launch(client, spec, signal), signal));
     },
 
-    // This lasts until Multipass has logged in. A caller that gives up on that has found a lock-out.
+    // This lasts until Multipass has logged in. If it has not when either side gives up, `exec` reports a lock-out.
     async start(name, signal): Promise<void> {
       session(name).neverLetIn = true;
       const args = ['start', '--timeout', `${DAEMON_TIMEOUT_SECONDS}`, name];
-      await call(client, args, { signal, tolerated: POWERED_OFF, timeoutMs: DAEMON_TIMEOUT_SECONDS * 1000 });
-      session(name).neverLetIn = false;
+      try {
+        await call(client, args, { signal, tolerated: POWERED_OFF, timeoutMs: START_TIMEOUT_MS });
+        session(name).neverLetIn = false;
+      } catch (error) {
+        if (!(error instanceof ProgramTimeoutError)) throw error;
+      }
     },
 
     async stop(name, signal): Promise<void> {

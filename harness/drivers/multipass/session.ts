@@ -12,7 +12,7 @@ import { Frame } from './frame.js';
 /** `exec` silently cuts its input at 2 MiB. More than this goes through `transfer`. */
 const MOST_PIPED_BYTES = 256 * 1024;
 /** How long a running guest may turn a login down, or not answer at all, before that counts as a lock-out. */
-const PATIENCE_MS = { refused: 3000, silent: 45_000 };
+const PATIENCE_MS = { refused: 10_000, silent: 45_000 };
 const CONNECT_MS = 45_000;
 const WATCH_MS = 2000;
 /** What ssh gives for a program whose connection was cut. */

@@ -6,6 +6,7 @@ and with `late` not even that.
 
 from __future__ import annotations
 
+import contextlib
 import fnmatch
 import grp
 import os
@@ -152,7 +153,13 @@ def open_spare_door() -> None:
     append("/run/sshd/bootcheck-key", read(STATE + "/multipass-key"))
     options = ["AuthorizedKeysFile=/run/sshd/bootcheck-key", "UsePAM=yes", "Subsystem=sftp internal-sftp"]
     options += ["PasswordAuthentication=no", "ChallengeResponseAuthentication=no"]
-    os.execv(SSHD, [SSHD, "-D", "-f", "/dev/null", "-h", host_key, *(f"-o{option}" for option in options)])
+    subprocess.Popen([SSHD, "-D", "-f", "/dev/null", "-h", host_key, *(f"-o{option}" for option in options)])
+
+
+def lift_nologin() -> None:
+    """systemd bars logins until late in a boot, and for five minutes before a planned shutdown."""
+    with contextlib.suppress(FileNotFoundError):
+        os.remove("/run/nologin")
 
 
 def system_state() -> str:
@@ -161,12 +168,14 @@ def system_state() -> str:
 
 def wait_for_end(deadline: float, early: bool) -> bool:
     """False if the time ran out first."""
-    ticks = 0
+    ticks, is_admitted = 0, False
     while not os.path.exists("/run/cloud-init/result.json"):
         if time.time() > deadline:
             return False
         if ticks % 5 == 0:
-            early = early and not admit_if_harmless()
+            is_admitted = is_admitted or (early and admit_if_harmless())
+        if is_admitted:
+            lift_nologin()
         # cloud-init leaves no result when it is disabled or dies.
         if ticks % 20 == 19 and system_state() in ("running", "degraded"):
             if run("systemctl", "is-active", "cloud-final.service").strip() != "activating":
@@ -178,19 +187,22 @@ def wait_for_end(deadline: float, early: bool) -> bool:
 
 def main() -> None:
     os.umask(0o022)
-    # The time-out spans reboots.
+    # The time-out spans reboots, until cloud-init has ended once.
     if not read(STATE + "/deadline"):
         append(STATE + "/deadline", str(time.time() + float(sys.argv[1])))
     has_ended = wait_for_end(float(read(STATE + "/deadline")), sys.argv[2] == "early")
+    os.remove(STATE + "/deadline")
     refusal = policy_refusal(admit(), sshd_settings())
-    if not has_ended and os.path.exists("/run/nologin"):
-        os.remove("/run/nologin")
-    if (not refusal and is_listening(15 if has_ended else 0)) or system_state() == "stopping":
-        return
-    # A boot that hangs before sshd's turn has locked nobody out.
-    if has_ended:
-        append(LOCK_OUT_FILE, refusal or "nothing listens on port 22")
-    open_spare_door()
+    lift_nologin()
+    is_shut = refusal or not is_listening(15 if has_ended else 0)
+    if is_shut and system_state() != "stopping":
+        # A boot that hangs before sshd's turn has locked nobody out.
+        if has_ended:
+            append(LOCK_OUT_FILE, refusal or "nothing listens on port 22")
+        open_spare_door()
+    while True:
+        lift_nologin()
+        time.sleep(0.5)
 
 
 if __name__ == "__main__":

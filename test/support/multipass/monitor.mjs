@@ -41,7 +41,11 @@ function logsIn(address, command) {
 function initProcess(container) {
   return readdirSync('/proc').find((pid) => {
     try {
-      return /^\d/.test(pid) && readFileSync(`/proc/${pid}/cgroup`, 'utf8').includes(`.${container}/init.scope`) && /^NSpid:.*\s1$/m.test(readFileSync(`/proc/${pid}/status`, 'utf8'));
+      return (
+        /^\d/.test(pid) &&
+        readFileSync(`/proc/${pid}/cgroup`, 'utf8').includes(`.${container}/init.scope`) &&
+        /^NSpid:.*\s1$/m.test(readFileSync(`/proc/${pid}/status`, 'utf8'))
+      );
     } catch {
       return false;
     }
