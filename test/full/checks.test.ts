@@ -6,6 +6,7 @@ import { folderWith } from '../support/files.js';
 const KEY = 'ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB';
 
 const UNDOES_ALL = `#cloud-config
+no_ssh_fingerprints: true
 hostname: first
 timezone: Asia/Tokyo
 packages: [tree, bc]
