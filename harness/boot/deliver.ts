@@ -1,9 +1,10 @@
-import { cloudInitSetting, type Overlay } from '../agent/overlay.js';
+import type { Overlay } from '../agent/overlay.js';
 import type { Driver, GuestSpec } from '../drivers/driver.js';
 import type { Finding } from '../source/finding.js';
 import type { CloudName } from '../source/payload.js';
 import type { UserData } from '../userdata/model.js';
 import { chooseDelivery, type Delivery } from './delivery/choose.js';
+import { deliverDirectly } from './delivery/direct.js';
 import { deliverNatively } from './delivery/native.js';
 import { nativeFindings } from './delivery/native-findings.js';
 import { deliverByWrapper } from './delivery/wrapper.js';
@@ -39,9 +40,6 @@ export interface Delivered {
   noise: RegExp[];
 }
 
-// A cloud's own network config matches on a permanent MAC address, which a container's interface lacks.
-const CONTAINER_NETWORK = cloudInitSetting('network', 'network: {version: 2, ethernets: {eth0: {dhcp4: true}}}\n');
-
 /** What a delivery would change in this user-data, or an error if it cannot carry it. It needs no guest. */
 export function deliveryFindings(delivery: Delivery, userData: UserData, cloud: CloudName): Finding[] {
   return delivery === 'native' ? nativeFindings(userData, cloud) : [];
@@ -51,12 +49,4 @@ export function deliveryFindings(delivery: Delivery, userData: UserData, cloud: 
 export async function deliver(request: DeliveryRequest): Promise<Delivered> {
   const ways = { direct: deliverDirectly, wrapper: deliverByWrapper, native: deliverNatively };
   return ways[chooseDelivery(request.driver.backend.driver, request.spec.kind, request.delivery)](request);
-}
-
-async function deliverDirectly({ driver, spec, create, overlay, signal }: DeliveryRequest): Promise<Delivered> {
-  await create(spec);
-  await driver.push(spec.name, [...overlay.files, CONTAINER_NETWORK], signal);
-  const startedAt = performance.now();
-  await driver.start(spec.name, signal);
-  return { delivery: 'direct', startedAt, notes: overlay.notes, findings: [], noise: [] };
 }
