@@ -1,5 +1,5 @@
 import type { Ora } from 'ora';
-import { printable } from '../source/printable.js';
+import { inert } from '../report/inert.js';
 
 /** Standard error's view of a run: on a terminal one live line a scenario, elsewhere one plain line a change. */
 export class ProgressDisplay {
@@ -18,7 +18,7 @@ export class ProgressDisplay {
   }
 
   update(scenario: string, status: string): void {
-    const line = printable(`${scenario}: ${status}`).replace(/\s+/g, ' ');
+    const line = inert(`${scenario}: ${status}`).replace(/\s+/g, ' ');
     if (this.#statuses.get(scenario) === line) return;
     this.#statuses.set(scenario, line);
     if (this.#spinner) this.#draw();
@@ -34,7 +34,7 @@ export class ProgressDisplay {
 
   /** A line that stays. */
   log(text: string): void {
-    this.above(() => process.stderr.write(`${printable(text)}\n`));
+    this.above(() => process.stderr.write(`${inert(text)}\n`));
   }
 
   above(write: () => void): void {

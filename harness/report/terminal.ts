@@ -1,9 +1,9 @@
 import { dirname, join } from 'node:path';
 import picocolors from 'picocolors';
 import type { Finding } from '../source/finding.js';
-import { formatLocation } from '../source/location.js';
-import { printable } from '../source/printable.js';
 import type { CheckResult, GuestInfo, Outcome, Result } from '../source/result.js';
+import { countOutcomes, describeGuest, describePhases, describePlace, needsAttention, SYMBOLS } from './describe.js';
+import { inertCopy } from './inert.js';
 
 export interface TerminalStyle {
   color: boolean;
@@ -15,14 +15,10 @@ type Colors = ReturnType<typeof picocolors.createColors>;
 
 const WIDTH = 100;
 const SLOWEST_SHOWN = 15;
-const MARKS = {
-  passed: ['✔', 'green'],
-  failed: ['✖', 'red'],
-  errored: ['!', 'yellow'],
-  skipped: ['-', 'dim'],
-} as const;
+const COLORS = { passed: 'green', failed: 'red', errored: 'yellow', skipped: 'dim' } as const;
 
-export function formatResult(result: Result, style: TerminalStyle): string {
+export function formatResult(original: Result, style: TerminalStyle): string {
+  const result = inertCopy(original);
   const colors = picocolors.createColors(style.color);
   const body = [
     ...result.findings.flatMap((finding) => findingLines(finding, colors)),
@@ -30,7 +26,7 @@ export function formatResult(result: Result, style: TerminalStyle): string {
     ...(style.verbose ? timeLines(result) : []),
     ...result.notes.map((note) => colors.dim(`note: ${note}`)),
     ...keptLines(result.guest),
-    ...(result.artifacts ? [`logs: ${printable(logFolder(result.artifacts))}/`] : []),
+    ...(result.artifacts ? [`logs: ${logFolder(result.artifacts)}/`] : []),
   ];
   return [headline(result, colors), ...indent(body), ''].join('\n');
 }
@@ -38,34 +34,22 @@ export function formatResult(result: Result, style: TerminalStyle): string {
 /** What closes a run of several scenarios: the counts, and how to repeat each that did not pass. */
 export function formatSummary(results: readonly Result[], style: TerminalStyle): string {
   const colors = picocolors.createColors(style.color);
-  const counts = (Object.keys(MARKS) as Outcome[])
-    .map((outcome) => [results.filter((result) => result.outcome === outcome).length, outcome] as const)
-    .filter(([count]) => count > 0)
-    .map(([count, outcome]) => colors[MARKS[outcome][1]](`${count} ${outcome}`));
-  const repeats = results
-    .filter(({ outcome, repeat }) => repeat && (outcome === 'failed' || outcome === 'errored'))
-    .map(
-      ({ outcome, name, repeat }) =>
-        `${mark(outcome, colors)} ${name}  ${colors.dim('repeat:')} ${printable(repeat ?? '')}`,
-    );
-  return ['', counts.join(', '), ...indent(repeats), ''].join('\n');
-}
-
-export function describeGuest({ driver, kind, os, cloud_init, datasource }: GuestInfo): string {
-  const cloud = datasource && datasource !== 'nocloud' && `datasource ${datasource}`;
-  return [`${driver} ${kind}`, os, cloud_init && `cloud-init ${cloud_init}`, cloud].filter(Boolean).join(', ');
+  const counts = countOutcomes(results).map(({ count, outcome }) => colors[COLORS[outcome]](`${count} ${outcome}`));
+  const repeats = inertCopy(results.filter((result) => result.repeat && needsAttention(result))).map(
+    ({ outcome, name, repeat }) => `${mark(outcome, colors)} ${name}  ${colors.dim('repeat:')} ${repeat}`,
+  );
+  return ['', counts.join(', ') || 'nothing ran', ...indent(repeats), ''].join('\n');
 }
 
 export function findingLines(finding: Finding, colors: Colors = picocolors.createColors(false)): string[] {
-  const { severity, rule, file, line, frame, message, evidence, fix } = finding;
-  const place = file === undefined ? '' : `  ${printable(formatLocation({ file, line }))}`;
+  const { severity, rule, frame, message, evidence, fix } = finding;
   const details = [
     message,
     ...(evidence ? [colors.dim(evidence.trimEnd())] : []),
     ...(fix ? [`${colors.cyan('fix:')} ${fix}`] : []),
   ];
   return [
-    `${colors[severity === 'error' ? 'red' : 'yellow'](severity)}  ${colors.bold(rule)}${place}`,
+    `${colors[severity === 'error' ? 'red' : 'yellow'](severity)}  ${colors.bold(rule)}  ${describePlace(finding)}`.trimEnd(),
     ...(frame ? [frame] : []),
     ...indent(details),
   ];
@@ -94,16 +78,15 @@ function checkLines(checks: readonly CheckResult[], { verbose }: TerminalStyle, 
   return lines.map(({ text }) => text);
 }
 
-function timeLines({ timeline = [], seconds }: Result): string[] {
-  const phases = Object.entries(seconds).filter(([phase]) => phase !== 'total');
-  const slowest = timeline
+function timeLines(result: Result): string[] {
+  const slowest = (result.timeline ?? [])
     .toSorted((a, b) => b.seconds - a.seconds)
     .slice(0, SLOWEST_SHOWN)
-    .map(({ seconds, kind, name, file, line }) => {
-      const place = file === undefined ? '' : `  ${printable(formatLocation({ file, line }))}`;
-      return `${seconds.toFixed(2).padStart(7)}s  ${kind.padEnd(7)}  ${name}${place}`;
-    });
-  return [`time: ${phases.map(([phase, value]) => `${phase} ${value.toFixed(1)}s`).join(', ')}`, ...slowest];
+    .map(
+      (entry) =>
+        `${entry.seconds.toFixed(2).padStart(7)}s  ${entry.kind.padEnd(7)}  ${entry.name}  ${describePlace(entry)}`,
+    );
+  return [`time: ${describePhases(result)}`, ...slowest];
 }
 
 function keptLines(guest: GuestInfo | undefined): string[] {
@@ -124,8 +107,7 @@ function logFolder(artifacts: string): string {
 }
 
 function mark(outcome: Outcome, colors: Colors): string {
-  const [symbol, color] = MARKS[outcome];
-  return colors[color](symbol);
+  return colors[COLORS[outcome]](SYMBOLS[outcome]);
 }
 
 function indent(blocks: readonly string[]): string[] {

@@ -1,0 +1,21 @@
+import { printable } from '../source/printable.js';
+
+// A CI runner takes orders from a job's output: `::name::` after leading space, `##[name]` and `##vso[name]` anywhere.
+// .NET's comparisons can skip invisible characters, so these do too.
+const LINE_COMMAND = /(?<=^|\n)((?:[^\S\n]|\p{Cf})*):(?=\p{Cf}*:[^\n]*:\p{Cf}*:)/gu;
+const INLINE_COMMAND = /\[(?<=#\p{Cf}*#[vso\p{Cf}]*\[)/giu;
+
+/** Breaks each CI command by spelling one of its characters in the way of the surrounding format. */
+export function withoutCommands(text: string, spell: (character: string) => string): string {
+  return text.replace(LINE_COMMAND, (_, space) => space + spell(':')).replace(INLINE_COMMAND, spell);
+}
+
+/** Text that can drive neither a terminal nor a CI runner. */
+export function inert(text: string): string {
+  return withoutCommands(printable(text), (character) => `\\${character}`);
+}
+
+/** A copy of plain data in which all text is inert. */
+export function inertCopy<T>(data: T): T {
+  return JSON.parse(JSON.stringify(data), (_, value) => (typeof value === 'string' ? inert(value) : value));
+}

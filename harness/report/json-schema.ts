@@ -1,0 +1,74 @@
+import { z } from 'zod';
+import type { Finding } from '../source/finding.js';
+import type { CheckResult, GuestInfo, Report, Result, TimelineEntry } from '../source/result.js';
+
+/** A schema for each key of T, so that the compiler notices a key that the published schema lacks. */
+type Shape<T> = { [K in keyof Required<T>]: z.ZodType<T[K]> };
+
+const text = z.string().optional();
+const seconds = z.number().nonnegative();
+const outcome = z.enum(['passed', 'failed', 'errored', 'skipped']).describe('`errored`: it could not be found out.');
+const place = {
+  file: text.describe("The user's own source, relative to the working directory when it is below it."),
+  line: z.int().positive().optional(),
+};
+
+const guest = z.object({
+  driver: z.enum(['lxd', 'incus', 'multipass']),
+  kind: z.enum(['vm', 'container']),
+  name: z.string(),
+  image: z.string(),
+  os: text,
+  arch: text,
+  cloud_init: text,
+  datasource: text,
+  kept: z.boolean().optional().describe('It was left running on purpose.'),
+  address: text.describe('Where this host can reach a kept guest.'),
+} satisfies Shape<GuestInfo>);
+
+const finding = z.object({
+  rule: z.string().describe('A stable id, with an entry in the manual.'),
+  severity: z.enum(['error', 'warning']),
+  stage: z.enum(['render', 'lint', 'boot', 'check']),
+  ...place,
+  message: z.string(),
+  fix: text,
+  evidence: text,
+  fault: z.literal('machine').optional().describe('The host, the backend or the kind of guest is to blame.'),
+  frame: text.describe('The source lines around `line`.'),
+} satisfies Shape<Finding>);
+
+const check = z.object({
+  name: z.string(),
+  outcome,
+  message: text.describe('Why it did not pass.'),
+  ...place,
+  derived: z.boolean().optional().describe('It follows from the config, and is not written in the scenario.'),
+} satisfies Shape<CheckResult>);
+
+const timelineEntry = z.object({
+  kind: z.enum(['stage', 'module', 'command']),
+  name: z.string(),
+  start: z.number().describe('Seconds since the boot under test began.'),
+  seconds: z.number(),
+  boot: z.int().positive(),
+  exit: z.int().optional(),
+  ...place,
+} satisfies Shape<TimelineEntry>);
+
+const result = z.object({
+  name: z.string(),
+  outcome,
+  artifacts: text.describe('The folder with the logs.'),
+  guest: guest.optional(),
+  findings: z.array(finding),
+  checks: z.array(check),
+  notes: z.array(z.string()).describe('What bootcheck added to the guest, and what this guest cannot prove.'),
+  timeline: z.array(timelineEntry).optional(),
+  seconds: z.object({ total: seconds }).catchall(seconds).describe('`total`, and each phase that ran.'),
+  attempts: z.int().positive().optional().describe("More than 1 when the machine's faults were retried."),
+  repeat: text.describe('The command that runs this scenario again.'),
+} satisfies Shape<Result>);
+
+/** Published as schemas/result.json. */
+export const reportSchema = z.object({ version: z.literal(1), results: z.array(result) } satisfies Shape<Report>);
