@@ -17,12 +17,12 @@ const PACKAGES = `
   python3 ca-certificates curl wget gnupg jq openssl locales tzdata lsb-release apt-utils adduser
   iproute2 iputils-ping netbase procps psmisc kmod e2fsprogs fdisk cron logrotate less nano vim-tiny file xz-utils`;
 
-// The masked units fail in a container. Manuals and translations are a third of the files, and an LXD without
+// The masked units can fail in a container. Manuals and translations are a third of the files, and an LXD without
 // idmapped mounts changes the owner of every file at each launch.
 const FINISH_SCRIPT = `
 systemctl enable systemd-networkd
 systemctl mask systemd-modules-load.service systemd-binfmt.service systemd-journald-audit.socket
-systemctl mask sys-kernel-config.mount sys-kernel-debug.mount sys-kernel-tracing.mount
+systemctl mask run-lock.mount sys-kernel-config.mount sys-kernel-debug.mount sys-kernel-tracing.mount
 systemctl disable apt-daily.timer apt-daily-upgrade.timer getty@tty1.service
 ln -sf ../run/systemd/resolve/stub-resolv.conf /etc/resolv.conf
 echo LANG=C.UTF-8 > /etc/default/locale

@@ -26,7 +26,8 @@ export async function launch(sandbox: SandboxStatus, { image = sandbox.image ?? 
       // systemd takes a moment to answer at all.
       const isUp = () => sh('systemctl is-system-running --wait | grep -E "running|degraded"');
       await pRetry(isUp, { retries: 100, factor: 1, minTimeout: 200 });
-      expect(await sh('systemctl --failed --no-legend')).toBe('');
+      const failed = 'systemctl --failed --no-legend --plain | cut -d " " -f 1';
+      expect(await sh(`for unit in $(${failed}); do echo $unit; journalctl -b -u $unit; done`)).toBe('');
       expect(await sh('cloud-init status --wait')).toContain('status: done');
       expect(await sh('grep -E "WARNING|ERROR|DEPRECATED" /var/log/cloud-init.log || true')).toBe('');
     },
