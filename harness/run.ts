@@ -1,9 +1,9 @@
 import type { Backends } from './pipeline/backends.js';
 import { type BatchOptions, runBatch } from './pipeline/batch.js';
-import { configChecks, writtenChecks } from './pipeline/check.js';
+import { examine } from './pipeline/examine.js';
 import { type Plan, planBoots } from './pipeline/plan.js';
 import { finishResult } from './pipeline/result.js';
-import { takeSteps, vetSteps } from './pipeline/steps.js';
+import { vetSteps } from './pipeline/steps.js';
 import { Trial } from './pipeline/trial.js';
 import type { Target } from './scenario/targets.js';
 import type { Result } from './source/result.js';
@@ -34,11 +34,7 @@ async function runPlan(plan: Plan, backends: Backends, options: RunOptions): Pro
   try {
     trial.draft.findings.push(...(await vetSteps(plan, options.allowHostSteps)));
     await trial.start(backends);
-    if (trial.settled) {
-      // After a failed boot, the config's own checks would only say the same again.
-      await trial.check([...(trial.hasError ? [] : configChecks(plan)), ...writtenChecks(plan)]);
-      await takeSteps(trial);
-    }
+    await examine(trial);
     const { guest, draft } = trial;
     if (guest && options.onFailure && trial.outcome !== 'passed') {
       const terminal = guest.driver.terminalCommand(guest.name);

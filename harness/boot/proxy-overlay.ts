@@ -15,15 +15,7 @@ export function proxyOverlay({ proxy, certificates }: CompanyNetwork): Overlay {
   if (certificates.length > 0) overlay.notes.push('the guest trusted the certificates of guest.ca_certs');
   if (!proxy) return overlay;
 
-  const values = {
-    http_proxy: proxy.url,
-    https_proxy: proxy.url,
-    no_proxy: [...NEVER_PROXIED, ...proxy.noProxy].join(','),
-  };
-  const variables = Object.entries(values).flatMap(([name, value]) => [
-    `${name}=${value}`,
-    `${name.toUpperCase()}=${value}`,
-  ]);
+  const variables = Object.entries(proxyVariables({ proxy })).map(([name, value]) => `${name}=${value}`);
   overlay.files.push(
     {
       path: '/etc/systemd/system.conf.d/bootcheck-proxy.conf',
@@ -37,4 +29,11 @@ export function proxyOverlay({ proxy, certificates }: CompanyNetwork): Overlay {
   );
   overlay.notes.push(`apt and every service in the guest used the proxy at ${new URL(proxy.url).host}`);
   return overlay;
+}
+
+export function proxyVariables({ proxy }: Pick<CompanyNetwork, 'proxy'>): Record<string, string> {
+  if (!proxy) return {};
+  const { url } = proxy;
+  const direct = [...NEVER_PROXIED, ...proxy.noProxy].join(',');
+  return { http_proxy: url, https_proxy: url, no_proxy: direct, HTTP_PROXY: url, HTTPS_PROXY: url, NO_PROXY: direct };
 }

@@ -8,6 +8,7 @@ export function cleanCommand(context: CliContext): Command {
   const command = new Command('clean')
     .description('remove the guests that runs on this host left behind')
     .option('--kept', 'also remove the guests that were kept on purpose')
+    .option('--images', 'also remove the images that guest.prepare made')
     .option('--json', 'print what was removed as JSON');
   return withBackendFlags(command).action(async (flags: CleanOptions & { json?: boolean }) => {
     const { clean } = await import('../pipeline/clean.js');

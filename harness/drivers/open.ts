@@ -1,5 +1,7 @@
 import type { Backend, Driver } from './driver.js';
+import type { ImageStore } from './images.js';
 import { lxdDriver } from './lxd/driver.js';
+import { lxdImages } from './lxd/images.js';
 import { multipassDriver } from './multipass/index.js';
 
 const DRIVERS: Record<Backend['driver'], (backend: Backend) => Driver> = {
@@ -10,4 +12,8 @@ const DRIVERS: Record<Backend['driver'], (backend: Backend) => Driver> = {
 
 export function openDriver(backend: Backend): Driver {
   return DRIVERS[backend.driver](backend);
+}
+
+export function openImages(backend: Backend): ImageStore {
+  return lxdImages(backend);
 }

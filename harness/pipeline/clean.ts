@@ -1,7 +1,7 @@
 import { openDriver } from '../drivers/open.js';
 import { isAbandoned } from '../drivers/ownership/reap.js';
 import { type GuestRecord, readRecords } from '../drivers/ownership/records.js';
-import { type Sweep, sweepLabels, sweepRecords } from '../drivers/ownership/sweep.js';
+import { type Sweep, sweepImages, sweepLabels, sweepRecords } from '../drivers/ownership/sweep.js';
 import { resumeSandbox, sandboxStatus } from '../sandbox/index.js';
 import { examineHost } from './host.js';
 import { type BackendOptions, settingsOf } from './options.js';
@@ -9,19 +9,25 @@ import { type BackendOptions, settingsOf } from './options.js';
 export interface CleanOptions extends BackendOptions {
   /** Also remove the guests that were kept on purpose. */
   kept?: boolean;
+  /** Also remove the images that `guest.prepare` made. */
+  images?: boolean;
 }
 
 /** Removes the guests that runs on this host left behind, and no others. */
 export async function clean(options: CleanOptions = {}): Promise<Sweep> {
-  const { stateDir } = settingsOf(options);
+  const { stateDir, sandboxDir } = settingsOf(options);
   const isUnwanted = async (record: GuestRecord): Promise<boolean> =>
     record.kept ? options.kept || isGone(record) : isAbandoned(record);
 
   for (const record of await readRecords(stateDir)) {
-    if (await isUnwanted(record)) await wakeSandbox(record, options.signal);
+    if (await isUnwanted(record)) await wakeSandbox(record.backend.sandbox, options.signal);
   }
   const sweeps = [await sweepRecords(stateDir, isUnwanted)];
-  for (const backend of (await examineHost(options)).ready) sweeps.push(await sweepLabels(backend));
+  if (options.images) await wakeSandbox(sandboxDir, options.signal);
+  for (const backend of (await examineHost(options)).ready) {
+    sweeps.push(await sweepLabels(backend));
+    if (options.images) sweeps.push(await sweepImages(backend));
+  }
   return { removed: sweeps.flatMap(({ removed }) => removed), failed: sweeps.flatMap(({ failed }) => failed) };
 }
 
@@ -33,6 +39,6 @@ async function isGone({ backend, name }: GuestRecord): Promise<boolean> {
 }
 
 // If it cannot be woken, removing the guest fails and says why.
-async function wakeSandbox({ backend: { sandbox } }: GuestRecord, signal?: AbortSignal): Promise<void> {
+async function wakeSandbox(sandbox: string | undefined, signal?: AbortSignal): Promise<void> {
   if (sandbox && !(await sandboxStatus(sandbox)).running) await resumeSandbox(sandbox, { signal }).catch(() => {});
 }

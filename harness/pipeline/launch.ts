@@ -2,11 +2,12 @@ import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { mergeOverlays, type Overlay } from '../agent/overlay.js';
 import { chooseDelivery, type Delivery } from '../boot/deliver.js';
-import { proxyOverlay } from '../boot/proxy-overlay.js';
+import { type CompanyNetwork, proxyOverlay } from '../boot/proxy-overlay.js';
 import { traceOverlay } from '../boot/trace/overlay.js';
 import type { ChosenBackend } from '../drivers/choose.js';
 import type { GuestSpec } from '../drivers/driver.js';
 import { newGuestName } from '../drivers/ownership/lease.js';
+import { readyOverlay, SAMPLE_LAST_COMMAND } from '../lifecycle/ready/sampling.js';
 import type { Scenario } from '../scenario/scenario.js';
 import { MachineError, messageOf, UsageError } from '../source/errors.js';
 import type { BootOptions } from './options.js';
@@ -39,12 +40,7 @@ export function describeLaunch({ name, scenario }: Plan, backend: ChosenBackend,
   if (kind === 'container')
     notes.push("a container shares the host's kernel, so disks, swap and kernel modules were not tested");
   const delivery = chooseDelivery(driver, kind, options.delivery ?? guest.delivery);
-  if (delivery === 'native' && (guest.proxy || guest.ca_certs)) {
-    throw new UsageError('native delivery adds nothing to the guest, so it cannot set guest.proxy or guest.ca_certs', {
-      location: scenario.locate(['guest', guest.proxy ? 'proxy' : 'ca_certs']),
-      fix: 'use the default delivery',
-    });
-  }
+  if (delivery === 'native') refuseAdditions(scenario);
   return {
     spec: {
       name: newGuestName(name),
@@ -65,21 +61,37 @@ export function describeLaunch({ name, scenario }: Plan, backend: ChosenBackend,
   };
 }
 
+function refuseAdditions({ settings, locate }: Scenario): void {
+  const inGuest = (['proxy', 'ca_certs', 'prepare'] as const).find((key) => settings.guest[key]);
+  const path = inGuest ? ['guest', inGuest] : settings.ready && ['ready'];
+  if (!path) return;
+  throw new UsageError(`native delivery adds nothing to the guest, so it cannot serve ${path.join('.')}`, {
+    location: locate(path),
+    fix: 'use the default delivery',
+  });
+}
+
 /** All that the harness adds to this guest. */
 export async function overlayFor(
   scenario: Scenario,
   { cloud, userData }: NonNullable<Plan['content']>,
   { spec, traced }: Launch,
 ): Promise<Overlay> {
-  const { proxy, no_proxy = [] } = scenario.settings.guest;
+  const { ready } = scenario.settings;
   return mergeOverlays([
     await cloud.overlay(spec),
-    proxyOverlay({
-      proxy: proxy === undefined ? undefined : { url: proxy, noProxy: [...cloud.localHosts, ...no_proxy] },
-      certificates: await readCertificates(scenario),
-    }),
-    ...(traced ? [traceOverlay(userData)] : []),
+    proxyOverlay(await companyNetworkOf(scenario, cloud.localHosts)),
+    ...(traced ? [traceOverlay(userData, { beforeLastCommand: ready && SAMPLE_LAST_COMMAND })] : []),
+    ...(ready ? [readyOverlay(ready)] : []),
   ]);
+}
+
+export async function companyNetworkOf(scenario: Scenario, localHosts: readonly string[]): Promise<CompanyNetwork> {
+  const { proxy, no_proxy = [] } = scenario.settings.guest;
+  return {
+    proxy: proxy === undefined ? undefined : { url: proxy, noProxy: [...localHosts, ...no_proxy] },
+    certificates: await readCertificates(scenario),
+  };
 }
 
 async function readCertificates({ settings, baseDir, locate }: Scenario): Promise<string[]> {

@@ -78,6 +78,13 @@ export class Trial {
 
     const { driver } = backend;
     const overlay = await overlayFor(scenario, content, launch);
+    const { prepare } = scenario.settings.guest;
+    if (prepare) {
+      const { preparedImage } = await import('./prepare.js');
+      const image = await this.timed('prepare', () => preparedImage(this, prepare, driver, spec));
+      if (image === undefined) return;
+      spec.image = image;
+    }
     const lease = new Lease(driver, spec.name, spec.kind, settingsOf(options).stateDir);
     const create = async (made: typeof spec): Promise<void> => {
       await lease.create(made, signal);
@@ -167,6 +174,10 @@ export class Trial {
     const result = await saveRun({ plan, draft, folder: this.#folder, logs: this.#files, strict: this.options.strict });
     if (this.#wrongCall) throw this.#wrongCall;
     return result;
+  }
+
+  appendLog(name: string, text: string): void {
+    this.#files[name] = (this.#files[name] ?? '') + text;
   }
 
   status(text: string): void {

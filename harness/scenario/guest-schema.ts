@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { prepareSchema } from '../lifecycle/images/schema.js';
 
 const SIZE = /^(\d+(?:\.\d+)?) ?([KMGT])(i?B)?$/i;
 
@@ -26,6 +27,7 @@ export const guestSchema = z
     driver: z.enum(['multipass', 'lxd', 'incus']).describe('By default, the first backend that answers.'),
     kind: z.enum(['vm', 'container']).describe('By default, a VM where the backend can start one.'),
     delivery: z.enum(['direct', 'wrapper', 'native']).describe('How the user-data gets into the guest.'),
+    prepare: prepareSchema,
     cpus: z.int().positive(),
     memory: sizeSchema,
     disk: sizeSchema,

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { checkSchema } from '../checks/schema.js';
 import { cloudSchema } from '../clouds/schema.js';
+import { readySchema } from '../lifecycle/ready/schema.js';
 import { stepSchema } from '../lifecycle/steps/schema.js';
 import { renderKeys } from '../render/schema.js';
 import { durationSchema } from '../source/duration.js';
@@ -25,6 +26,9 @@ export const scenarioSchema = z.strictObject({
   budget: durationSchema.optional().describe('A slower bootstrap fails.'),
   allow: z.array(z.string()).default([]).describe('Rules whose findings are accepted on purpose.'),
   config_checks: z.boolean().default(true).describe('Whether to check what the config itself asks for.'),
+  ready: readySchema
+    .optional()
+    .describe('The health endpoint, which must answer at the end of a good bootstrap alone.'),
   checks: z.array(checkSchema).default([]),
   steps: z.array(stepSchema).default([]).describe('What happens to the instance after its boot, in order.'),
 });

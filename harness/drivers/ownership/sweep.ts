@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../../source/errors.js';
 import type { Backend } from '../driver.js';
-import { openDriver } from '../open.js';
+import { openDriver, openImages } from '../open.js';
 import { isAbandoned, isLabelledAbandoned, reap } from './reap.js';
 import { type GuestRecord, readRecords } from './records.js';
 
@@ -35,6 +35,14 @@ export async function sweepLabels(backend: Backend): Promise<Sweep> {
     if (guest.labels?.kept || !(await isLabelledAbandoned(guest))) continue;
     await attempt(sweep, guest.name, () => driver.destroy(guest.name));
   }
+  return sweep;
+}
+
+export async function sweepImages(backend: Backend): Promise<Sweep> {
+  const sweep: Sweep = { removed: [], failed: [] };
+  const images = openImages(backend);
+  for (const name of new Set(await images.list()))
+    await attempt(sweep, name, () => images.remove(name).then(() => true));
   return sweep;
 }
 

@@ -1,0 +1,38 @@
+import { z } from 'zod';
+import type { Question } from '../../agent/ask.js';
+import { guestFile } from '../../agent/guest-files.js';
+import { GUEST_HOME, hookFiles, type Overlay } from '../../agent/overlay.js';
+import { type Ready, readyUrl } from './schema.js';
+
+const SAMPLER = `${GUEST_HOME}/readiness.py`;
+
+/** The tracer runs this while the script waits, so no lucky timing is needed. */
+export const SAMPLE_LAST_COMMAND = ['/usr/bin/python3', '-I', '-S', SAMPLER, 'last-command'];
+
+const sampleSchema = z.object({
+  moment: z.enum(['packages', 'deferred-files', 'scripts', 'last-command', 'after-scripts', 'end']),
+  seconds: z.number(),
+  healthy: z.boolean(),
+  answer: z.string(),
+});
+/** How the endpoint answered just before `moment`. */
+export type Sample = z.output<typeof sampleSchema>;
+
+export function readyOverlay(ready: Ready): Overlay {
+  return {
+    files: [
+      ...hookFiles('ready'),
+      { path: SAMPLER, content: guestFile('probes/readiness.py') },
+      { path: `${GUEST_HOME}/ready.json`, content: JSON.stringify(settingsOf(ready)) },
+    ],
+    notes: [`a hook in cloud-init asked ${ready.http} a few times during the boot`],
+  };
+}
+
+export function samplesQuestion(ready: Ready, waitMs: number): Question<Sample[]> {
+  return { probe: 'readiness', args: { ...settingsOf(ready), seconds: waitMs / 1000 }, answer: z.array(sampleSchema) };
+}
+
+function settingsOf({ http, status }: Ready): object {
+  return { url: new URL(readyUrl(http)).href, status };
+}
