@@ -71,7 +71,7 @@ function workBefore(userData: UserData): Partial<Record<Sample['moment'], string
     packages: hasPackages && 'the packages were installed',
     'deferred-files': userData.files.some(({ defer }) => defer) && 'the deferred files were written',
     scripts:
-      scriptsRun(userData).some(({ kind }) => kind === 'runcmd' || kind === 'script') && 'runcmd and the scripts began',
+      scriptsRun(userData).some(({ kind }) => kind === 'runcmd' || kind === 'part') && 'runcmd and the scripts began',
     'last-command': lastCommandOf(userData) && "the bootstrap's last command",
   };
 }
