@@ -77,7 +77,9 @@ export function findRefusals(
   origin: Location,
 ): Finding[] {
   const own = requests.filter(({ agent }) => !agent.startsWith('Cloud-Init/'));
-  const granted = new Set(own.filter(({ booting, status }) => booting && status === 200).map(pathOf));
+  // A service that the config started may still be retrying when cloud-init ends, so a later success counts.
+  const granted = new Set(own.filter(({ status }) => status === 200).map(pathOf));
+  const hasToken = own.some(({ booting, method, status }) => booting && method === 'PUT' && status === 200);
   const refused = own.filter((request) => request.booting && !granted.has(pathOf(request)));
   return lastOfEach(
     refused.filter(({ reason }) => reason !== undefined && Object.hasOwn(REFUSALS, reason)),
@@ -88,7 +90,7 @@ export function findRefusals(
     // The image's own agents probe the metadata service too.
     if (!line && request.service === 'imds' && request.status !== 401) return [];
     // A script that has a token tried without one on purpose.
-    const probing = request.reason === 'no-token' && granted.has('/latest/api/token');
+    const probing = request.reason === 'no-token' && hasToken;
     const tries = refused.filter((other) => other.target === request.target && other.host === request.host).length;
     return {
       rule: 'cloud-request-refused',

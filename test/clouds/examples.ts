@@ -38,5 +38,5 @@ export const REBOOTED = {
 };
 
 function rerun(written: string, script: string) {
-  return { command: `rm ${written} && /var/lib/cloud/instance/scripts/${script}` };
+  return { command: `rm ${written} && /var/lib/cloud/instance/scripts/${script}`, exit: 0 };
 }

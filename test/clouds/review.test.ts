@@ -62,9 +62,16 @@ describe('a refused request', () => {
     expect(files['cloud-requests.log']).toMatch(
       /Z 403 GET kv-web.vault.azure.net\/secrets\/db-password\S+ \[forbidden]\n$/,
     );
-    expect((await standIn.review({ booting: false })).findings).toEqual([]);
+    expect((await standIn.review({ whileBooting: 0 })).findings).toEqual([]);
     await standIn.send(get);
     expect((await standIn.review()).findings).toEqual([]);
+  });
+
+  test('is forgiven when the retry succeeds after cloud-init has ended', async () => {
+    const standIn = await standInFor({ ...SPEC, faults: { forbidden: 1 } }, { text: SCRIPT });
+    const get = vaultRequest('/secrets/db-password', await tokenFrom(standIn));
+    await standIn.send(get, get);
+    expect((await standIn.review({ whileBooting: 2 })).findings).toEqual([]);
   });
 
   test('with no identity, the token and the secret are both named', async () => {

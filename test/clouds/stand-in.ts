@@ -54,10 +54,10 @@ export async function standInFor(spec: unknown, given: Given = {}) {
     return JSON.parse(stdout);
   }
 
-  async function review({ logs = {}, state = 'active', booting = true } = {}) {
+  async function review({ logs = {}, state = 'active', whileBooting = Infinity } = {}) {
     const recorded = existsSync(log) ? readFileSync(log, 'utf8') : '';
     // The log asks this host whether cloud-init has finished.
-    const requests = recorded.replace(/"booting": \w+/g, `"booting": ${booting}`);
+    const requests = recorded.replace(/"booting": \w+/g, () => `"booting": ${whileBooting-- > 0}`);
     const ask = (async () => [{ value: { requests, state, said: '' } }]) as unknown as Ask;
     return (await cloud.review?.({ ask, logs, userData: await userData() })) ?? { findings: [], files: {} };
   }
