@@ -1,3 +1,8 @@
+import { randomBytes } from 'node:crypto';
+import { expect, onTestFinished, test } from 'vitest';
+import { unpack } from '../../harness/boot/delivery/unpack.js';
+import { wrapperConfig } from '../../harness/boot/delivery/wrapper.js';
+import { guestHandle } from '../../harness/boot/guest.js';
 import { testBoots, testPrimitives } from '../support/multipass/conformance.js';
 import { multipassTarget, ON_REAL_MULTIPASS, sandboxTarget } from '../support/multipass/targets.js';
 import { INCUS_SANDBOX_DIR } from '../support/sandbox.js';
@@ -12,4 +17,19 @@ const sandboxes = {
 for (const [label, open] of Object.entries({ ...(ON_REAL_MULTIPASS ? {} : sandboxes), Multipass: multipassTarget })) {
   testPrimitives(`${label}: primitives`, open, '1 MB');
   testBoots(`${label}: boots`, open);
+}
+
+if (!ON_REAL_MULTIPASS) {
+  test('says why when cloud-init does not run the wrapper', async () => {
+    const { driver, image } = await sandboxTarget('wrapper');
+    const guest = { name: `conformance-${randomBytes(4).toString('hex')}`, kind: 'container' } as const;
+    onTestFinished(() => driver.destroy(guest.name));
+    await driver.create({ ...guest, image, labels: {}, cloudConfig: wrapperConfig('lxd') });
+    await driver.push(guest.name, [{ path: '/etc/cloud/cloud-init.disabled', content: '' }]);
+    await driver.start(guest.name);
+    const { signal } = new AbortController();
+    await expect(unpack(guestHandle(driver, guest), { carried: '/run/bootcheck/overlay' }, signal)).rejects.toThrow(
+      /did not run the wrapper.*disabled/,
+    );
+  });
 }

@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { bundleOf, unpack } from '../../harness/boot/delivery/unpack.js';
 import { wrapperConfig } from '../../harness/boot/delivery/wrapper.js';
 import { guestHandle } from '../../harness/boot/guest.js';
-import { errorsOf, multipassTarget, runOn, sandboxTarget } from '../support/multipass/targets.js';
+import { errorsOf, multipassTarget, runOn } from '../support/multipass/targets.js';
 
 // Ubuntu's default user, on any image.
 const WITH_UBUNTU = '#cloud-config\nusers: [{name: ubuntu, sudo: "ALL=(ALL) NOPASSWD:ALL", shell: /bin/bash}]\n';
@@ -87,16 +87,4 @@ test('unpacks into a clone of a stopped wrapper', async () => {
     signal,
   );
   expect(`${await driver.pull(name, '/opt/a', 10)}`).toBe('b');
-});
-
-test('says why when cloud-init does not run the wrapper', async () => {
-  const { driver, image } = await sandboxTarget('wrapper');
-  const guest = { name: `conformance-${randomBytes(4).toString('hex')}`, kind: 'container' } as const;
-  onTestFinished(() => driver.destroy(guest.name));
-  await driver.create({ ...guest, image, labels: {}, cloudConfig: wrapperConfig('lxd') });
-  await driver.push(guest.name, [{ path: '/etc/cloud/cloud-init.disabled', content: '' }]);
-  await driver.start(guest.name);
-  await expect(unpack(guestHandle(driver, guest), { carried: '/run/bootcheck/overlay' }, signal)).rejects.toThrow(
-    /did not run the wrapper.*disabled/,
-  );
 });
