@@ -22,16 +22,12 @@ export const STARTER_SCENARIO = {
   ],
 } satisfies ScenarioSpec;
 
-const MORE_CHECKS = `  # Add what the machine is for. All kinds and matchers are in bootcheck's docs/checks.md.
-  # - port: 80
-  #   listening: true
-  # - command: systemctl --failed --quiet
-  #   stdout: ""
-`;
+const ADVICE = "# Add what the machine is for. All kinds and matchers are in bootcheck's docs/checks.md.";
+const EXAMPLES = ['- port: 80', '  listening: true', '- command: systemctl --failed --quiet', '  stdout: ""'];
 
 /** The text of a scenario file that is to be saved in `folder`. */
 export function scenarioText({ checks = [], ...keys }: ScenarioSpec, folder: string, placeholders: string[]): string {
-  const document = new Document({ ...keys, checks });
+  const document = new Document({ ...keys, checks: checks.length > 0 ? checks : undefined });
   for (const name of placeholders) {
     const node = document.getIn(['vars', name], true);
     if (isNode(node)) Object.assign(node, { flow: true, comment: ' made up: put a real value here' });
@@ -42,14 +38,11 @@ export function scenarioText({ checks = [], ...keys }: ScenarioSpec, folder: str
     },
   });
   const text = document.toString({ lineWidth: 0, flowCollectionPadding: false });
-  // Examples can be uncommented only below a list in block style, which cannot be empty.
-  const examples = checks.length > 0 ? `${text}${MORE_CHECKS}` : text.replace(/checks: \[\]\n$/, commentedOut);
-  return `# yaml-language-server: $schema=${schemaPath(folder)}\n${examples}`;
-}
-
-function commentedOut(): string {
-  const [advice, ...lines] = MORE_CHECKS.replaceAll('  # ', '').split('\n').slice(0, -1);
-  return `# ${advice}\n# checks:\n${lines.map((line) => `#   ${line}\n`).join('')}`;
+  const examples =
+    checks.length > 0
+      ? [`  ${ADVICE}`, ...EXAMPLES.map((line) => `  # ${line}`)]
+      : [ADVICE, '# checks:', ...EXAMPLES.map((line) => `#   ${line}`)];
+  return `# yaml-language-server: $schema=${schemaPath(folder)}\n${text}${examples.join('\n')}\n`;
 }
 
 /** Relative when bootcheck is installed in this project, so that it holds in every clone. */
