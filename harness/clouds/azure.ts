@@ -21,7 +21,8 @@ const NOISE = [
 ];
 
 const NOTES = [
-  `a stand-in inside the guest played Azure's metadata service, wireserver, DNS and Key Vault, behind the interface veth-bootcheck, with a CA trusted for ${VAULT_DOMAIN}`,
+  `a stand-in inside the guest played Azure's metadata service, wireserver, DNS and Key Vault, behind the interface veth-bootcheck`,
+  `${VAULT_DOMAIN} was led to it by systemd-resolved and /etc/hosts, with a throwaway CA trusted for that domain`,
   "the stand-in does not model Azure's disks, VM extensions, role assignments or networking",
 ];
 
