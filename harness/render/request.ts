@@ -37,4 +37,6 @@ export interface Rendering {
   findings: Finding[];
   /** Every file that was read, also when rendering failed. */
   inputs: string[];
+  /** The sensitive values met so far, also when rendering failed. */
+  secrets?: string[];
 }

@@ -1,0 +1,93 @@
+import { dirname, resolve } from 'node:path';
+import { displayPath, type Location } from '../source/location.js';
+import { MappedText } from '../source/mapped-text.js';
+import { Fault } from '../terraform/faults.js';
+import { InputFiles } from '../terraform/files.js';
+import { gunzip, gzip } from '../terraform/gzip.js';
+import { type MimePart, multipart } from '../terraform/mime.js';
+import { type Content, requireFile, toRendering } from './findings.js';
+import type { Rendering, RenderRequest } from './request.js';
+import type { RenderKeys } from './schema.js';
+import type { Templates } from './templates.js';
+
+type Part = NonNullable<RenderKeys['parts']>[number];
+type Context = { request: RenderRequest; files: InputFiles; templates?: Templates };
+
+const TEMPLATE_SUFFIX = /\.(tftpl|tpl|tmpl)$/;
+
+/** Renders `user_data` or `parts`. */
+export async function renderFiles(request: RenderRequest): Promise<Rendering> {
+  const { keys, baseDir } = request;
+  const files = new InputFiles();
+  const parts = keys.parts ?? [{ file: keys.user_data }];
+  // With no scenario, the paths in a template start from its own folder.
+  const dir = keys.user_data && !request.locate([]) ? dirname(resolve(baseDir, keys.user_data)) : baseDir;
+  const evaluates = hasVariables(request) || keys.sensitive_vars || parts.some((part) => isTemplate(part, request));
+  const templates = evaluates ? new (await import('./templates.js')).Templates(request, dir, files) : undefined;
+  return toRendering(files, templates?.run, () => {
+    const variables = templates?.loadVariables();
+    const context = { request, files, templates };
+    return { variables, ...(keys.user_data ? singleFile(keys.user_data, context) : message(parts, context)) };
+  });
+}
+
+function hasVariables({ keys, overrides }: RenderRequest): boolean {
+  return Object.keys(keys.vars ?? {}).length > 0 || Boolean(keys.var_files?.length || overrides.variables?.length);
+}
+
+function isTemplate(part: Part, request: RenderRequest): boolean {
+  const { keys, locate } = request;
+  // A scenario's plain file does not become a template because of a --var that is meant for another.
+  const variablesCount = hasVariables(locate([]) ? { ...request, overrides: {} } : request);
+  return (
+    part.template ?? keys.template ?? (TEMPLATE_SUFFIX.test(part.file ?? '') || Boolean(part.vars) || variablesCount)
+  );
+}
+
+function singleFile(file: string, { request, files, templates }: Context): Content {
+  const path = resolve(request.baseDir, file);
+  const origin = { file: displayPath(path) };
+  const stored = requireFile(path, files, request.locate(['user_data']));
+  const inflated = gunzip(stored);
+  if (inflated) return { origin, bytes: stored, text: MappedText.verbatim(inflated.toString(), origin.file) };
+  const rendered = isTemplate({ file }, request) ? templates?.render(files.text(path)) : undefined;
+  const bytes = rendered ? Buffer.from(rendered.text) : stored;
+  const text = rendered ?? MappedText.verbatim(stored.toString(), origin.file);
+  return { origin, text, bytes: request.keys.gzip ? gzip(bytes) : bytes };
+}
+
+function message(parts: readonly Part[], context: Context): Content {
+  const { keys, locate, baseDir } = context.request;
+  const origin = locate(['parts']) ?? { file: displayPath(baseDir) };
+  const faults: Fault[] = [];
+  const built = parts.flatMap((part, index): MimePart[] => {
+    const at = locate(['parts', index]) ?? origin;
+    try {
+      const content = partContent(part, index, at, context);
+      return [{ at, content, contentType: part.content_type, filename: part.filename, mergeType: part.merge_type }];
+    } catch (error) {
+      if (!(error instanceof Fault)) throw error;
+      faults.push(error);
+      return [];
+    }
+  });
+  if (faults.length > 0) throw new Fault(faults.flatMap((fault) => fault.findings));
+  const text = multipart(built, origin);
+  return { origin, text, bytes: keys.gzip === false ? Buffer.from(text.text) : gzip(text.text) };
+}
+
+function partContent(part: Part, index: number, at: Location, { request, files, templates }: Context): MappedText {
+  const path = part.file && resolve(request.baseDir, part.file);
+  if (path) requireFile(path, files, request.locate(['parts', index, 'file']));
+  const source = path
+    ? files.text(path)
+    : inline(part.content ?? '', request.locate(['parts', index, 'content']) ?? at);
+  return templates && isTemplate(part, request) ? templates.render(source, part.vars) : source;
+}
+
+/** Several lines are taken to be a `|` block, which starts on the line after its key. */
+function inline(text: string, at: Location): MappedText {
+  return at.line && text.includes('\n')
+    ? MappedText.verbatim(text, at.file, at.line + 1)
+    : MappedText.computed(text, at);
+}

@@ -1,0 +1,40 @@
+import { UsageError } from '../source/errors.js';
+import type { Location } from '../source/location.js';
+import { Masker } from '../source/masker.js';
+import type { Payload } from '../source/payload.js';
+import type { Run } from '../terraform/evaluation/run.js';
+import { distinct, Fault } from '../terraform/faults.js';
+import { type InputFiles, Unreadable } from '../terraform/files.js';
+import type { Rendering } from './request.js';
+
+export type Content = Pick<Payload, 'bytes' | 'text' | 'origin' | 'resource'> & Partial<Pick<Payload, 'variables'>>;
+
+/** Checks a file that the scenario or the command line names: if it cannot be read, the call is wrong. */
+export function requireFile(path: string, files: InputFiles, location?: Location, limit?: number): Buffer {
+  try {
+    return files.bytes(path, limit);
+  } catch (error) {
+    throw error instanceof Unreadable ? new UsageError(error.message, { location }) : error;
+  }
+}
+
+/** Runs `produce`, and turns what it gives or throws into a Rendering with no secret in its findings. */
+export function toRendering(files: InputFiles, run: Run | undefined, produce: () => Content): Rendering {
+  let content: Content | undefined;
+  let errors: Rendering['findings'] = [];
+  try {
+    content = produce();
+  } catch (error) {
+    if (!(error instanceof Fault)) throw error;
+    errors = error.findings;
+  }
+  const secrets = [...(run?.secrets ?? [])];
+  const masker = new Masker(secrets);
+  const findings = distinct([...errors, ...(run?.warnings.splice(0) ?? [])]).map((finding) => ({
+    ...finding,
+    message: masker.mask(finding.message),
+    ...(finding.fix && { fix: masker.mask(finding.fix) }),
+  }));
+  const payload = content && { variables: {}, ...content, templateVariables: new Map(run?.templateVariables), secrets };
+  return { ...(payload && { payload }), findings, inputs: files.paths, secrets };
+}

@@ -1,0 +1,58 @@
+import { MappedText } from '../source/mapped-text.js';
+import { Run } from '../terraform/evaluation/run.js';
+import { renderToText } from '../terraform/evaluation/template-file.js';
+import { isCatchable } from '../terraform/faults.js';
+import type { InputFiles } from '../terraform/files.js';
+import { fromData } from '../terraform/functions/json.js';
+import { parseValue } from '../terraform/tfvars.js';
+import { mappedOf, string, unplaced, type Value } from '../terraform/values/value.js';
+import type { RenderRequest } from './request.js';
+import { checkSensitiveNames, givenVariables, textForms } from './variables.js';
+
+/** Renders the templates of a scenario that has no Terraform folder. */
+export class Templates {
+  readonly run: Run;
+  #shared = new Map<string, Value>();
+
+  constructor(
+    readonly request: RenderRequest,
+    dir: string,
+    files: InputFiles,
+  ) {
+    this.run = new Run(dir, files);
+  }
+
+  /** Reads the variables, and gives those that have a text form. */
+  loadVariables(): Record<string, string> {
+    const given = givenVariables(this.request, this.run);
+    const ofParts = (this.request.keys.parts ?? []).flatMap((part) => Object.keys(part.vars ?? {}));
+    checkSensitiveNames(this.request, [...given.keys(), ...ofParts]);
+    this.#shared = new Map(
+      Array.from(given, ([name, value]) => [
+        name,
+        this.#marked(name, typeof value === 'string' ? this.#untyped(value) : unplaced(value)),
+      ]),
+    );
+    return textForms(this.#shared);
+  }
+
+  render(source: MappedText, ownVars: Record<string, unknown> = {}): MappedText {
+    const own = Object.entries(ownVars).map(([name, data]) => [name, this.#marked(name, fromData(data))] as const);
+    const result = renderToText(source, new Map([...this.#shared, ...own]), this.run);
+    return mappedOf(result, source.locate(0) ?? { file: '' });
+  }
+
+  #marked(name: string, value: Value): Value {
+    return this.request.keys.sensitive_vars?.includes(name) ? this.run.conceal(value) : value;
+  }
+
+  /** No declaration gives a type here, so only what is written as a list or a map is read as one. */
+  #untyped(text: string): Value {
+    try {
+      return /^[[{]/.test(text) ? parseValue(MappedText.computed(text, { file: '' }), this.run) : string(text);
+    } catch (error) {
+      if (isCatchable(error)) return string(text);
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,53 @@
+import { resolve } from 'node:path';
+import { UsageError } from '../source/errors.js';
+import type { Run } from '../terraform/evaluation/run.js';
+import { fromData } from '../terraform/functions/json.js';
+import { readTfvars } from '../terraform/tfvars.js';
+import { primitiveText } from '../terraform/values/expect.js';
+import type { Value } from '../terraform/values/value.js';
+import { requireFile } from './findings.js';
+import type { RenderRequest } from './request.js';
+
+/** Text from the command line or the environment stays a string until the variable's type is known. */
+export type GivenVariables = Map<string, Value | string>;
+
+/** The variables of a request. From weakest to strongest: TF_VAR_*, `autoFiles`, var_files, vars, the command line. */
+export function givenVariables(
+  { keys, baseDir, locate, overrides, env }: RenderRequest,
+  run: Run,
+  autoFiles: readonly string[] = [],
+): GivenVariables {
+  const given: GivenVariables = new Map();
+  const load = (path: string, key?: PropertyKey[]): void => {
+    requireFile(path, run.files, key && locate(key));
+    for (const [name, value] of readTfvars(path, run)) given.set(name, value);
+  };
+  for (const [name, value] of Object.entries(env))
+    if (name.startsWith('TF_VAR_') && value !== undefined) given.set(name.slice('TF_VAR_'.length), value);
+  for (const path of autoFiles) load(path);
+  for (const [index, path] of (keys.var_files ?? []).entries()) load(resolve(baseDir, path), ['var_files', index]);
+  for (const [name, data] of Object.entries(keys.vars ?? {}))
+    given.set(name, { ...fromData(data), at: locate(['vars', name]) });
+  for (const flag of overrides.variables ?? []) {
+    if ('file' in flag) load(resolve(flag.file));
+    else given.set(flag.name, flag.value);
+  }
+  return given;
+}
+
+/** A misspelt name would leave a secret unmasked. */
+export function checkSensitiveNames({ keys, locate }: RenderRequest, names: readonly string[]): void {
+  for (const [index, name] of (keys.sensitive_vars ?? []).entries())
+    if (!names.includes(name))
+      throw new UsageError(`sensitive_vars names "${name}", which is not a variable.`, {
+        location: locate(['sensitive_vars', index]),
+      });
+}
+
+export function textForms(variables: Iterable<readonly [string, Value | string]>): Record<string, string> {
+  const pairs = Array.from(variables, ([name, value]) => [
+    name,
+    typeof value === 'string' ? value : primitiveText(value),
+  ]);
+  return Object.fromEntries(pairs.filter(([, text]) => text !== undefined));
+}

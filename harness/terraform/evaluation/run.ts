@@ -1,0 +1,53 @@
+import type { Finding } from '../../source/finding.js';
+import type { Location } from '../../source/location.js';
+import type { MappedText } from '../../source/mapped-text.js';
+import type { InputFiles } from '../files.js';
+import { LIMITS, pastLimit } from '../limits.js';
+import type { Template } from '../syntax/tree.js';
+import { primitiveText } from '../values/expect.js';
+import { mapMembers, type Value } from '../values/value.js';
+
+/** What one evaluation shares, and what it learns on the way. */
+export class Run {
+  readonly secrets = new Set<string>();
+  readonly templateVariables = new Map<string, string[]>();
+  /** The source map of each text that went into base64, by that text, for whoever decodes it again. */
+  readonly encodedTexts = new Map<string, MappedText>();
+  readonly parsedTemplates = new Map<string, Template>();
+  /** `--set`, by address. */
+  readonly givenValues = new Map<string, Value>();
+  warnings: Finding[] = [];
+  templateDepth = 0;
+  #steps = 0;
+
+  constructor(
+    /** What Terraform's working directory would be. */
+    readonly dir: string,
+    readonly files: InputFiles,
+  ) {}
+
+  spend(steps: number): void {
+    this.#steps += steps;
+    if (this.#steps > LIMITS.steps)
+      throw pastLimit(`Evaluation takes more than the limit of ${LIMITS.steps.toLocaleString('en')} steps.`);
+  }
+
+  /** Marks all of `value` as sensitive, and keeps its strings and numbers for masking. */
+  conceal(value: Value): Value {
+    if (value.kind === 'string' || value.kind === 'number') this.secrets.add(primitiveText(value) ?? '');
+    return { ...mapMembers(value, (member) => this.conceal(member)), sensitive: true };
+  }
+}
+
+export interface Scope {
+  run: Run;
+  lookup: (name: string, at: Location) => Value | undefined;
+}
+
+export function scopeWith(outer: Scope, names: ReadonlyMap<string | undefined, Value>): Scope {
+  return { run: outer.run, lookup: (name, at) => names.get(name) ?? outer.lookup(name, at) };
+}
+
+export function emptyScope(run: Run): Scope {
+  return { run, lookup: () => undefined };
+}

@@ -1,0 +1,38 @@
+import { renderError, Unknowable } from '../faults.js';
+import { ANY, convert, type Type } from '../values/types.js';
+import { bool, known, type Value } from '../values/value.js';
+import { type Functions, keepingMarks, type TerraformFunction, unary, variadic } from './function.js';
+
+const converting = (type: Type): TerraformFunction => unary((value) => convert(value, type));
+
+/** A function that gives something new at each apply. */
+function changing(name: string, least: number, most: number): TerraformFunction {
+  return variadic(
+    least,
+    (_, { run }): Value => {
+      const given = run.givenValues.get(`${name}()`);
+      if (given) return given;
+      const message = `The result of ${name}() is known only after an apply.`;
+      throw new Unknowable([
+        renderError('unknown-value', message, undefined, `Give one with --set '${name}()=VALUE'.`),
+      ]);
+    },
+    most,
+  );
+}
+
+export const conversionFunctions: Functions = keepingMarks({
+  bcrypt: changing('bcrypt', 1, 2),
+  issensitive: unary((value) => bool(known(value).sensitive === true)),
+  nonsensitive: unary((value) => ({ ...value, sensitive: false })),
+  plantimestamp: changing('plantimestamp', 0, 0),
+  sensitive: unary((value, { run }) => run.conceal(value)),
+  timestamp: changing('timestamp', 0, 0),
+  tobool: converting({ kind: 'bool' }),
+  tolist: converting({ kind: 'list', element: ANY }),
+  tomap: converting({ kind: 'map', element: ANY }),
+  tonumber: converting({ kind: 'number' }),
+  toset: converting({ kind: 'set', element: ANY }),
+  tostring: converting({ kind: 'string' }),
+  uuid: changing('uuid', 0, 0),
+});

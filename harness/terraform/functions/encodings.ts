@@ -1,0 +1,105 @@
+import { isUtf8 } from 'node:buffer';
+import { createHash } from 'node:crypto';
+import { parse as parseCsv } from 'csv-parse/sync';
+import { decodeBase64 } from '../base64.js';
+import { invalid, renderError, Unknowable } from '../faults.js';
+import { gunzip, gzip } from '../gzip.js';
+import { asString, asText, mismatch } from '../values/expect.js';
+import { mappedOf, mapping, sequence, string, type Value } from '../values/value.js';
+import { binary, type Call, type Functions, onText, unary } from './function.js';
+import { decodeJson, encodeJson } from './json.js';
+import { decodeYaml } from './yaml-decode.js';
+import { encodeYaml } from './yaml-encode.js';
+
+/** Each has a twin that hashes a file. */
+export const HASHES: Record<string, (data: string | Buffer) => string> = Object.fromEntries(
+  ['md5', 'sha1', 'sha256', 'sha512', 'base64sha256', 'base64sha512'].map((name) => [
+    name,
+    (data: string | Buffer) =>
+      createHash(name.replace('base64', ''))
+        .update(data)
+        .digest(name.startsWith('base64') ? 'base64' : 'hex'),
+  ]),
+);
+
+function remembered(value: Value, { run }: Call): string {
+  const { text, mapped } = asString(value);
+  if (mapped) run.encodedTexts.set(text, mapped);
+  return text;
+}
+
+function bytesOf(value: Value): Buffer {
+  const bytes = decodeBase64(asText(value));
+  if (!bytes) throw mismatch('base64', value);
+  return bytes;
+}
+
+function recalled(bytes: Buffer | undefined, { run }: Call): Value {
+  if (!bytes || !isUtf8(bytes)) throw invalid('The data does not decode to UTF-8 text.');
+  return string(run.encodedTexts.get(bytes.toString()) ?? bytes.toString());
+}
+
+function encodingOf(name: Value): BufferEncoding {
+  const encoding = new Map<string, BufferEncoding>([
+    ['UTF-8', 'utf8'],
+    ['UTF-16LE', 'utf16le'],
+  ]).get(asText(name).toUpperCase());
+  if (encoding) return encoding;
+  throw new Unknowable([
+    renderError(
+      'unsupported-function',
+      'textencodebase64() and textdecodebase64() are supported for UTF-8 and UTF-16LE only.',
+    ),
+  ]);
+}
+
+function decodeCsv(text: string): Value {
+  let rows: string[][];
+  try {
+    rows = parseCsv(text, { skip_empty_lines: true, record_delimiter: ['\r\n', '\n'] });
+  } catch {
+    throw invalid('The text is not valid CSV.');
+  }
+  const [header, ...records] = rows;
+  if (!header || new Set(header).size < header.length) throw invalid('The first line must name each column once.');
+  return sequence(
+    'list',
+    records.map((record) =>
+      mapping(
+        'object',
+        header.map((name, index) => [name, string(record[index] ?? '')]),
+      ),
+    ),
+  );
+}
+
+function decodeUrl(text: string): string {
+  try {
+    return decodeURIComponent(text.replaceAll('+', ' '));
+  } catch {
+    throw invalid('The text is not URL-encoded.');
+  }
+}
+
+export const encodingFunctions: Functions = {
+  ...Object.fromEntries(Object.entries(HASHES).map(([name, hash]) => [name, onText(hash)])),
+  base64decode: unary((value, call) => recalled(bytesOf(value), call)),
+  base64encode: unary((value, call) => string(Buffer.from(remembered(value, call)).toString('base64'))),
+  base64gunzip: unary((value, call) => recalled(gunzip(bytesOf(value)), call)),
+  base64gzip: unary((value, call) => string(gzip(remembered(value, call)).toString('base64'))),
+  csvdecode: unary((value) => decodeCsv(asText(value))),
+  jsondecode: unary((value) => decodeJson(asText(value))),
+  jsonencode: unary((value, { at }) => string(encodeJson(value, at))),
+  textdecodebase64: binary((value, name) => string(bytesOf(value).toString(encodingOf(name)))),
+  textencodebase64: binary((value, name, call) =>
+    string(Buffer.from(remembered(value, call), encodingOf(name)).toString('base64')),
+  ),
+  urldecode: onText(decodeUrl),
+  urlencode: onText((text) =>
+    text.replace(/[^\w.~-]/gu, (mark) =>
+      mark === ' ' ? '+' : Buffer.from(mark).toString('hex').toUpperCase().replace(/../g, '%$&'),
+    ),
+  ),
+  yamldecode: unary((value, { at }) => decodeYaml(mappedOf(asString(value), at))),
+  yamlencode: unary((value, { at }) => string(encodeYaml(value, at))),
+};

@@ -1,0 +1,25 @@
+import { collectionFunctions } from './collections.js';
+import { conversionFunctions } from './conversions.js';
+import { encodingFunctions } from './encodings.js';
+import { fileFunctions } from './files.js';
+import { formatFunctions } from './format.js';
+import type { TerraformFunction } from './function.js';
+import { networkFunctions } from './networks.js';
+import { numberFunctions } from './numbers.js';
+import { regexFunctions } from './regex.js';
+import { stringFunctions } from './strings.js';
+
+/** Every function but `try` and `can`, which take expressions and not values. */
+export const FUNCTIONS: ReadonlyMap<string, TerraformFunction> = new Map(
+  Object.entries({
+    ...collectionFunctions,
+    ...conversionFunctions,
+    ...encodingFunctions,
+    ...fileFunctions,
+    ...formatFunctions,
+    ...networkFunctions,
+    ...numberFunctions,
+    ...regexFunctions,
+    ...stringFunctions,
+  }),
+);

@@ -1,0 +1,80 @@
+import { RE2JS } from 're2js';
+import { invalid } from '../faults.js';
+import { asText, describe } from '../values/expect.js';
+import { mapping, NULL, sequence, string, type Value } from '../values/value.js';
+import { binary, type Call, type Functions, ternary } from './function.js';
+import { type Edit, edited, occurrences } from './strings.js';
+
+type Matcher = ReturnType<RE2JS['matcher']>;
+
+const COMPILE_STEPS = 100;
+const MATCH_STEPS = 10;
+
+function compile(pattern: string, written: Value, { run }: Call): RE2JS {
+  run.spend(COMPILE_STEPS + pattern.length);
+  try {
+    return RE2JS.compile(pattern);
+  } catch {
+    throw invalid(`${describe(written)} is not a valid regular expression in RE2 syntax.`);
+  }
+}
+
+/** As in Go, an empty match right after another match does not count. */
+function* matchesOf(regex: RE2JS, text: string, { run }: Call): Generator<Matcher> {
+  const matcher = regex.matcher(text);
+  for (let lastEnd = -1; matcher.find(); lastEnd = matcher.end()) {
+    run.spend(MATCH_STEPS);
+    if (matcher.end() > lastEnd) yield matcher;
+  }
+}
+
+function* captures(pattern: Value, text: Value, call: Call): Generator<Value> {
+  const regex = compile(asText(pattern), pattern, call);
+  const names = Object.entries(regex.namedGroups()) as [string, number][];
+  const count = regex.groupCount();
+  if (names.length > 0 && names.length < count) throw invalid('A pattern cannot mix named and unnamed groups.');
+  for (const match of matchesOf(regex, asText(text), call)) {
+    const group = (index: number): Value => (match.start(index) < 0 ? NULL : string(match.group(index) ?? ''));
+    if (count === 0) yield group(0);
+    else if (names.length > 0)
+      yield mapping(
+        'object',
+        names.map(([name, index]) => [name, group(index)]),
+      );
+    else
+      yield sequence(
+        'tuple',
+        Array.from({ length: count }, (_, index) => group(index + 1)),
+      );
+  }
+}
+
+function* replacements(text: string, search: Value, replacement: string, call: Call): Generator<Edit> {
+  const wanted = asText(search);
+  if (!/^\/.*\/$/s.test(wanted)) {
+    for (const start of occurrences(text, wanted)) yield { start, end: start + wanted.length, text: replacement };
+    return;
+  }
+  const regex = compile(wanted.slice(1, -1), search, call);
+  const names = new Map(Object.entries(regex.namedGroups()) as [string, number][]);
+  for (const match of matchesOf(regex, text, call)) {
+    const expanded = replacement.replace(/\$(?:\$|(\w+)|\{(\w+)\})/g, (_, bare?: string, braced?: string) => {
+      const name = bare ?? braced;
+      if (name === undefined) return '$';
+      const index = /^\d+$/.test(name) ? Number(name) : names.get(name);
+      return index !== undefined && index <= regex.groupCount() ? (match.group(index) ?? '') : '';
+    });
+    yield { start: match.start(), end: match.end(), text: expanded };
+  }
+}
+
+export const regexFunctions: Functions = {
+  regex: binary((pattern, text, call) => {
+    for (const first of captures(pattern, text, call)) return first;
+    throw invalid(`The pattern does not match ${describe(text)}.`);
+  }),
+  regexall: binary((pattern, text, call) => sequence('list', [...captures(pattern, text, call)])),
+  replace: ternary((text, search, replacement, call) =>
+    edited(text, replacements(asText(text), search, asText(replacement), call), call),
+  ),
+};
