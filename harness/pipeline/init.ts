@@ -103,7 +103,7 @@ function specOf(source: string, isFolder: boolean, options: InitOptions, base: s
     plan: plan && pathTo(plan),
     values: hasValues ? values : undefined,
   };
-  const vars = variables.flatMap((given) => ('name' in given ? [[given.name, given.value]] : []));
+  const vars = variables.flatMap((given) => ('name' in given ? [[given.name, dataOf(given)]] : []));
   const files = variables.flatMap((given) => ('file' in given ? [pathTo(given.file)] : []));
   return {
     ...(isFolder ? { terraform } : { user_data: pathTo(source) }),
@@ -111,6 +111,18 @@ function specOf(source: string, isFolder: boolean, options: InitOptions, base: s
     var_files: files.length > 0 ? files : undefined,
     vars: vars.length > 0 ? Object.fromEntries(vars) : undefined,
   };
+}
+
+/** A list or a map arrives from the command line as text. */
+function dataOf({ name, value }: { name: string; value: string }): unknown {
+  if (!/^\s*[[{]/.test(value)) return value;
+  try {
+    return JSON.parse(value);
+  } catch {
+    throw new UsageError(`the value of ${name} cannot be saved in a scenario`, {
+      fix: 'write a list or a map as JSON, or put the variable in a --var-file',
+    });
+  }
 }
 
 /** The config's checks that hold for every resource, quote no secret, and will outlive the placeholders. */

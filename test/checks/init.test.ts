@@ -45,9 +45,14 @@ write_files:
       %{ for key, value in labels }\${key}=\${value}%{ endfor }
 `;
   const files = { 'web.yaml.tftpl': template };
-  const { scenario, stdout } = await init(files, ['web.yaml.tftpl', '--var', 'environment=dev'], 'web');
+  const { scenario, stdout } = await init(
+    files,
+    ['web.yaml.tftpl', '--var', 'environment=dev', '--var', 'spare=[1]'],
+    'web',
+  );
   expect(scenario.vars).toEqual({
     environment: 'dev',
+    spare: [1],
     extras: ['placeholder'],
     http_port: 8080,
     db: { host: 'placeholder', port: 8080 },
