@@ -38,3 +38,9 @@ export function toRendering(files: InputFiles, run: Run | undefined, produce: ()
   const payload = content && { variables: {}, ...content, templateVariables: new Map(run?.templateVariables), secrets };
   return { ...(payload && { payload }), findings, inputs: files.paths, secrets };
 }
+
+export function failedRendering(files: InputFiles, run: Run, error: unknown): Rendering {
+  return toRendering(files, run, () => {
+    throw error;
+  });
+}

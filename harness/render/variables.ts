@@ -11,11 +11,12 @@ import type { RenderRequest } from './request.js';
 /** Text from the command line or the environment stays a string until the variable's type is known. */
 export type GivenVariables = Map<string, Value | string>;
 
-/** The variables of a request. From weakest to strongest: TF_VAR_*, `autoFiles`, var_files, vars, the command line. */
+/** The variables of a request. From weakest to strongest: TF_VAR_*, `autoFiles`, a plan's, var_files, vars, the command line. */
 export function givenVariables(
   { keys, baseDir, locate, overrides, env }: RenderRequest,
   run: Run,
   autoFiles: readonly string[] = [],
+  planned: Record<string, unknown> = {},
 ): GivenVariables {
   const given: GivenVariables = new Map();
   const load = (path: string, key?: PropertyKey[]): void => {
@@ -25,6 +26,7 @@ export function givenVariables(
   for (const [name, value] of Object.entries(env))
     if (name.startsWith('TF_VAR_') && value !== undefined) given.set(name.slice('TF_VAR_'.length), value);
   for (const path of autoFiles) load(path);
+  for (const [name, data] of Object.entries(planned)) given.set(name, fromData(data));
   for (const [index, path] of (keys.var_files ?? []).entries()) load(resolve(baseDir, path), ['var_files', index]);
   for (const [name, data] of Object.entries(keys.vars ?? {}))
     given.set(name, { ...fromData(data), at: locate(['vars', name]) });

@@ -1,0 +1,84 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { displayPath, formatLocation, type Location } from '../../source/location.js';
+import type { Run } from '../evaluation/run.js';
+import { Fault, renderError, renderWarning } from '../faults.js';
+import { parseBody } from '../syntax/body.js';
+import type { Attribute, Block } from '../syntax/tree.js';
+
+/** What one folder declares. */
+export interface ModuleConfig {
+  dir: string;
+  /** By address: `var.name`, `output.name`, `module.name`, `type.name` or `data.type.name`. */
+  blocks: Map<string, Block>;
+  locals: Map<string, Attribute>;
+  providers: Block[];
+}
+
+const PREFIXES = new Map([
+  ['variable', 'var.'],
+  ['output', 'output.'],
+  ['module', 'module.'],
+  ['resource', ''],
+  ['data', 'data.'],
+]);
+
+/** In the order that Terraform reads them: overrides come last. */
+export function configFiles(dir: string): string[] {
+  const names = readdirSync(dir).sort();
+  const used = names.filter(
+    (name) =>
+      /^[^.#].*\.(tf|tofu)$/.test(name) && !(name.endsWith('.tf') && names.includes(name.replace(/tf$/, 'tofu'))),
+  );
+  return [...used.filter((name) => !isOverride(name)), ...used.filter(isOverride)];
+}
+
+function isOverride(name: string): boolean {
+  return /(^|_)override\.\w+$/.test(name);
+}
+
+export function loadConfig(dir: string, run: Run): ModuleConfig {
+  const config: ModuleConfig = { dir, blocks: new Map(), locals: new Map(), providers: [] };
+  for (const name of readdirSync(dir).filter((file) => file.endsWith('.tf.json')))
+    run.warnings.push(
+      renderWarning(
+        'config-not-read',
+        'JSON configuration is not read.',
+        { file: displayPath(join(dir, name)) },
+        'Use --plan for what it declares.',
+      ),
+    );
+  for (const name of configFiles(dir))
+    for (const block of parseBody(run.files.text(join(dir, name))).blocks) declare(config, block, isOverride(name));
+  return config;
+}
+
+function declare(config: ModuleConfig, block: Block, overrides: boolean): void {
+  if (block.type === 'provider') config.providers.push(block);
+  if (block.type === 'locals')
+    for (const [name, attribute] of block.attributes) {
+      if (!overrides) refuseSecond(`local.${name}`, config.locals.get(name), attribute.at);
+      config.locals.set(name, attribute);
+    }
+  if (!PREFIXES.has(block.type)) return;
+  const address = PREFIXES.get(block.type) + block.labels.join('.');
+  const earlier = config.blocks.get(address);
+  if (!overrides) refuseSecond(address, earlier, block.at);
+  config.blocks.set(address, earlier ? overridden(earlier, block) : block);
+}
+
+function overridden(base: Block, override: Block): Block {
+  const kept = base.blocks.filter(({ type }) => !override.blocks.some((block) => block.type === type));
+  return {
+    ...base,
+    attributes: new Map([...base.attributes, ...override.attributes]),
+    blocks: [...kept, ...override.blocks],
+  };
+}
+
+function refuseSecond(address: string, earlier: { at: Location } | undefined, at: Location): void {
+  if (earlier)
+    throw new Fault([
+      renderError('terraform-syntax', `${address} is already declared at ${formatLocation(earlier.at)}.`, at),
+    ]);
+}

@@ -1,0 +1,213 @@
+import { existsSync } from 'node:fs';
+import { join, relative, resolve } from 'node:path';
+import type { Location } from '../../source/location.js';
+import { nearest } from '../../source/nearest.js';
+import { evaluate, evaluateAs } from '../evaluation/evaluate.js';
+import type { Run, Scope } from '../evaluation/run.js';
+import { Fault, invalid, placed, renderError, Unknowable } from '../faults.js';
+import { checkNesting, LIMITS, pastLimit } from '../limits.js';
+import type { Block } from '../syntax/tree.js';
+import { asBool, asText } from '../values/expect.js';
+import { deferring, mapping, sequence, string, type Value } from '../values/value.js';
+import { loadConfig, type ModuleConfig } from './config.js';
+import { referenceTo, resourceValue } from './references.js';
+import { type Repeat, repeatsOf, settingsOf } from './settings.js';
+import { validate, variableValue } from './variable.js';
+
+/** What all modules of one configuration share. */
+export interface Workspace {
+  run: Run;
+  name: string;
+  configs: Map<string, ModuleConfig>;
+  /** The addresses being evaluated, outermost first. */
+  pending: string[];
+}
+
+export type Inputs = (block: Block) => Value;
+
+/** One instance of a module. Each of its values is evaluated when first asked for, and once. */
+export class Module implements Scope {
+  readonly run: Run;
+  readonly config: ModuleConfig;
+  readonly #values = new Map<string, Value>();
+  readonly #children = new Map<string, (Repeat & { module: Module })[]>();
+
+  constructor(
+    readonly workspace: Workspace,
+    dir: string,
+    readonly inputs: Inputs,
+    /** Empty, or the start of an address such as `module.web[0].`. */
+    readonly prefix = '',
+    readonly depth = 0,
+  ) {
+    if (depth > LIMITS.recursion)
+      throw pastLimit(`Modules call each other deeper than the limit of ${LIMITS.recursion} levels.`);
+    this.run = workspace.run;
+    this.config = workspace.configs.get(dir) ?? loadConfig(dir, this.run);
+    workspace.configs.set(dir, this.config);
+  }
+
+  lookup(name: string, at: Location): Value | undefined {
+    if (name === 'path') {
+      const paths = { module: relative(this.run.dir, this.config.dir) || '.', root: '.', cwd: this.run.dir };
+      return mapping(
+        'object',
+        Object.entries(paths).map(([key, path]) => [key, string(path)]),
+      );
+    }
+    if (name === 'terraform' || name === 'tofu') return mapping('object', [['workspace', string(this.workspace.name)]]);
+    if (name === 'data' || name === 'ephemeral')
+      return namespace(name, (type) =>
+        namespace(`${name}.${type}`, (label) => this.#declared(`${name}.${type}.${label}`, at)),
+      );
+    if (name === 'count' || name === 'each') return undefined;
+    return namespace(name, (label) => this.#declared(`${name}.${label}`, at));
+  }
+
+  /** The instances of a `module` block. */
+  children(block: Block): (Repeat & { module: Module })[] {
+    const name = `module.${block.labels[0]}`;
+    const children =
+      this.#children.get(name) ??
+      repeatsOf(block, this).map((repeat) => {
+        const inputs: Inputs = (variable) => {
+          const attribute = block.attributes.get(variable.labels[0] ?? '');
+          return variableValue(
+            variable,
+            attribute && { ...evaluate(attribute.expression, repeat.scope), at: attribute.at },
+            this.run,
+          );
+        };
+        const prefix = `${this.prefix}${name}${repeat.suffix}.`;
+        return {
+          ...repeat,
+          module: new Module(this.workspace, this.sourceOf(block) ?? '', inputs, prefix, this.depth + 1),
+        };
+      });
+    this.#children.set(name, children);
+    return children;
+  }
+
+  /** The folder of a local module. Undefined for one from a registry or a repository. */
+  sourceOf(block: Block): string | undefined {
+    const attribute = block.attributes.get('source');
+    const source = attribute ? evaluateAs(asText, attribute.expression, this) : '';
+    if (!/^\.{0,2}\//.test(source)) return undefined;
+    const dir = resolve(this.config.dir, source);
+    if (!existsSync(join(dir, '/')))
+      throw new Fault([renderError('file-unreadable', `There is no module folder ${source}.`, attribute?.at)]);
+    return dir;
+  }
+
+  #declared(address: string, at: Location): Value {
+    const block = this.config.blocks.get(address);
+    const local = address.startsWith('local.') && this.config.locals.get(address.slice('local.'.length));
+    const full = this.prefix + address;
+    const given = this.run.givenValues.get(full);
+    if (given) return given;
+    if (local) return this.#once(address, () => evaluate(local.expression, this));
+    if (!block) throw this.#undeclared(address, at);
+    if (block.type === 'variable') return this.#variable(address, block);
+    if (block.type === 'output') return this.#once(address, () => this.#output(block));
+    if (block.type !== 'module')
+      return gather(block, repeatsOf(block, this), ({ suffix, scope }) =>
+        resourceValue(
+          { address: full + suffix, block, settings: settingsOf(block, scope), at, run: this.run },
+          (name, compute) => this.#once(`${address}${suffix}.${name}`, compute),
+        ),
+      );
+    if (!this.sourceOf(block)) return referenceTo(full, at, this.run);
+    return gather(block, this.children(block), ({ module }) =>
+      namespace(
+        module.prefix.slice(0, -1),
+        (name) => this.run.givenValues.get(module.prefix + name) ?? module.#declared(`output.${name}`, at),
+      ),
+    );
+  }
+
+  #variable(address: string, block: Block): Value {
+    const earlier = this.#values.get(address);
+    if (earlier) return earlier;
+    const value = this.#once(address, () => this.inputs(block));
+    this.#values.set(
+      address,
+      deferring(() => {
+        validate(block, this);
+        return value;
+      }),
+    );
+    return this.#values.get(address) ?? value;
+  }
+
+  #output({ attributes, at }: Block): Value {
+    const [value, sensitive] = ['value', 'sensitive'].map((name) => attributes.get(name)?.expression);
+    if (!value) throw placed(invalid('An output needs a value.'), at);
+    const result = evaluate(value, this);
+    return !result.sensitive &&
+      sensitive &&
+      evaluateAs(asBool, sensitive, this) &&
+      !('text' in result && result.text.includes('\n'))
+      ? this.run.conceal(result)
+      : result;
+  }
+
+  #once(address: string, compute: () => Value): Value {
+    const earlier = this.#values.get(address);
+    if (earlier) return earlier;
+    const { pending } = this.workspace;
+    const full = this.prefix + address;
+    if (pending.includes(full))
+      throw new Unknowable([
+        renderError(
+          'reference-cycle',
+          `These need each other: ${[...pending.slice(pending.indexOf(full)), full].join(' -> ')}.`,
+        ),
+      ]);
+    try {
+      checkNesting(pending.push(full));
+      const value = deferring(compute);
+      this.#values.set(address, value);
+      return value;
+    } finally {
+      pending.pop();
+    }
+  }
+
+  #undeclared(address: string, at: Location): Fault {
+    const meant = nearest(address, [
+      ...this.config.blocks.keys(),
+      ...Array.from(this.config.locals.keys(), (name) => `local.${name}`),
+    ]);
+    const fix = meant ? `Did you mean ${meant}?` : undefined;
+    return new Unknowable([renderError('undefined-reference', `${this.prefix}${address} is not declared.`, at, fix)]);
+  }
+}
+
+/** A name such as `var`, which means nothing without what follows it. */
+function namespace(name: string, member: (key: string) => Value): Value {
+  const fix = `If it is the shell's variable, write $\${${name}}.`;
+  const reasons = (): ReturnType<typeof renderError>[] => [
+    renderError(
+      'undefined-reference',
+      `${name} is not a value by itself.`,
+      undefined,
+      /^(var|local|module|data)\b/.test(name) ? 'Name one of its attributes.' : fix,
+    ),
+  ];
+  return { kind: 'unknown', single: true, reasons, member };
+}
+
+/** One value, a list for `count`, or a map for `for_each`. */
+function gather<Instance extends Repeat>(
+  block: Block,
+  instances: Instance[],
+  valueFor: (instance: Instance) => Value,
+): Value {
+  if (block.attributes.has('count')) return sequence('tuple', instances.map(valueFor));
+  if (block.attributes.has('for_each'))
+    return mapping(
+      'object',
+      instances.map((one) => [String(one.key), valueFor(one)]),
+    );
+  return valueFor(instances[0] as Instance);
+}

@@ -1,0 +1,88 @@
+import { z } from 'zod';
+import type { Location } from '../../source/location.js';
+import type { Run } from '../evaluation/run.js';
+import { renderError, Unknowable } from '../faults.js';
+import { fromData } from '../functions/json.js';
+import type { Settings } from './settings.js';
+
+const data = z.record(z.string(), z.unknown());
+const resource = z.object({
+  address: z.string(),
+  type: z.string(),
+  mode: z.string().optional(),
+  values: data.default({}),
+  sensitive_values: data.default({}),
+});
+const module = z.object({
+  resources: z.array(resource).default([]),
+  get child_modules() {
+    return z.array(module).optional();
+  },
+});
+const state = z.object({ root_module: module.optional() });
+
+/** What `terraform show -json` prints for a plan or for a state. */
+export const planSchema = z.object({
+  format_version: z.string(),
+  variables: z.record(z.string(), z.object({ value: z.unknown().optional() })).default({}),
+  planned_values: state.optional(),
+  values: state.optional(),
+  prior_state: z.object({ values: state.optional() }).optional(),
+  resource_changes: z
+    .array(z.object({ address: z.string(), change: z.object({ after_unknown: z.unknown().optional() }) }))
+    .default([]),
+});
+
+export type Plan = z.output<typeof planSchema>;
+export type PlannedResource = z.output<typeof resource>;
+
+/** Data sources that were read while planning are only in the prior state. */
+export function plannedResources(plan: Plan): PlannedResource[] {
+  const within = (one?: z.output<typeof module>): PlannedResource[] =>
+    one ? [...one.resources, ...(one.child_modules ?? []).flatMap(within)] : [];
+  const read = within(plan.prior_state?.values?.root_module).filter(({ mode }) => mode === 'data');
+  return [...read, ...within((plan.planned_values ?? plan.values)?.root_module)];
+}
+
+/** Offers each attribute that the plan knows to the evaluator, below what `--set` gave. */
+export function offerPlannedValues(plan: Plan, run: Run): void {
+  for (const { address, values, sensitive_values: sensitive } of plannedResources(plan))
+    for (const [name, content] of Object.entries(values)) {
+      if (content === null || run.givenValues.has(`${address}.${name}`)) continue;
+      // Azure calls all custom data sensitive, and masking every line of it would leave nothing to read.
+      const isSecret = sensitive[name] === true && !/^(custom_data|user_data.*|rendered)$/.test(name);
+      run.givenValues.set(`${address}.${name}`, isSecret ? run.conceal(fromData(content)) : fromData(content));
+    }
+}
+
+export function plannedSettings({ address, values }: PlannedResource, plan: Plan, at: Location): Settings {
+  const unknown =
+    data.safeParse(plan.resource_changes.find((change) => change.address === address)?.change.after_unknown).data ?? {};
+  const settingsFor = (content: Record<string, unknown>): Settings => ({
+    at,
+    get(name) {
+      // The AWS provider leaves whichever of its two attributes is not set as unknown.
+      if (content === values && unknown[name] === true && name === 'custom_data')
+        throw new Unknowable([
+          renderError(
+            'unknown-value',
+            `The plan does not know ${address}.${name} either.`,
+            at,
+            'Give what it needs with --set.',
+          ),
+        ]);
+      if (content === values && name === 'user_data' && /^[\da-f]{40}$/.test(String(content[name])))
+        throw new Unknowable([
+          renderError(
+            'unknown-value',
+            `The plan holds only the SHA-1 of ${address}.user_data.`,
+            at,
+            'Set user_data_base64 instead, which the plan keeps.',
+          ),
+        ]);
+      return content[name] === null || content[name] === undefined ? undefined : { ...fromData(content[name]), at };
+    },
+    blocks: (type) => (z.array(data).safeParse(content[type]).data ?? []).map(settingsFor),
+  });
+  return settingsFor(values);
+}

@@ -1,0 +1,63 @@
+import type { Location } from '../../source/location.js';
+import type { Run } from '../evaluation/run.js';
+import { placed, renderError } from '../faults.js';
+import type { Block } from '../syntax/tree.js';
+import { NULL, type Unknown, type Value } from '../values/value.js';
+import { COMPUTED, localFileContent } from './providers.js';
+import { type Settings, suffixOf } from './settings.js';
+
+/** Attributes that providers mark as sensitive go by these names. */
+const SECRET_ATTRIBUTE = /password|secret|private_key(?!\.)|token|(access|primary|secondary)_key|connection_string/;
+
+/** What `--set` gave for `address`, or else a value that names the address when it is needed. */
+export function referenceTo(address: string, at: Location, run: Run): Value {
+  const given = run.givenValues.get(address);
+  if (!given) return unknownAt(address, at, run);
+  const isSecret = SECRET_ATTRIBUTE.test(address) && !/\.(id|arn|name|length|public_\w+|\w+_id)$/.test(address);
+  return isSecret ? run.conceal(given) : given;
+}
+
+function unknownAt(address: string, at: Location, run: Run): Unknown {
+  const fix = `Give it with --set '${address}=VALUE', or under terraform.values in the scenario.`;
+  return {
+    kind: 'unknown',
+    reasons: () => [renderError('unknown-value', `${address} is known only after an apply.`, at, fix)],
+    member: (key) => referenceTo(address + stepTo(key), at, run),
+  };
+}
+
+export function stepTo(key: string): string {
+  return /^\d+$/.test(key) ? suffixOf(Number(key)) : /^[\w-]+$/.test(key) ? `.${key}` : suffixOf(key);
+}
+
+interface Reference {
+  address: string;
+  block: Block;
+  settings: Settings;
+  /** Where it is referred to. */
+  at: Location;
+  run: Run;
+}
+
+/** A resource as expressions see it: its arguments are known, and what the cloud fills in is not. */
+export function resourceValue(
+  { address, block, settings, at, run }: Reference,
+  once: (name: string, compute: () => Value) => Value,
+): Value {
+  const member = (name: string): Value => {
+    const attribute = `${block.labels[0]}.${name}`;
+    const compute =
+      block.type === 'data' && attribute === 'local_file.content' ? localFileContent : COMPUTED.get(attribute);
+    if (!compute && !block.attributes.has(name)) return referenceTo(address + stepTo(name), at, run);
+    const value = once(name, () => {
+      try {
+        return compute ? compute(settings, run) : (settings.get(name) ?? NULL);
+      } catch (error) {
+        throw placed(error, block.at);
+      }
+    });
+    const isGiven = run.givenValues.has(address + stepTo(name)) && (!compute || value.kind === 'unknown');
+    return isGiven ? referenceTo(address + stepTo(name), at, run) : value;
+  };
+  return { ...unknownAt(address, at, run), single: true, member };
+}

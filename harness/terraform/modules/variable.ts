@@ -1,0 +1,74 @@
+import { formatLocation } from '../../source/location.js';
+import { MappedText } from '../../source/mapped-text.js';
+import { evaluate, evaluateAs } from '../evaluation/evaluate.js';
+import { emptyScope, type Run, type Scope } from '../evaluation/run.js';
+import { Fault, isCatchable, placed, renderError, Unknowable } from '../faults.js';
+import type { Block, Expression } from '../syntax/tree.js';
+import { parseValue } from '../tfvars.js';
+import { asBool, asText } from '../values/expect.js';
+import { ANY, convert, type Type } from '../values/types.js';
+import { deferring, NULL, string, type Value } from '../values/value.js';
+
+/** The value of a `variable` block. `given` is a string when it comes from the command line or the environment. */
+export function variableValue(block: Block, given: Value | string | undefined, run: Run, isSecret = false): Value {
+  const [name] = block.labels;
+  const scope = emptyScope(run);
+  const setting = (key: string): Value | undefined => {
+    const attribute = block.attributes.get(key);
+    return attribute && evaluate(attribute.expression, scope);
+  };
+  const typeNode = block.attributes.get('type')?.expression;
+  const type = typeNode ? parseType(typeNode, scope) : ANY;
+  const isText = !typeNode || ['string', 'number', 'bool'].includes(type.kind);
+  let value =
+    typeof given !== 'string' ? given : isText ? string(given) : parseValue(MappedText.computed(given, block.at), run);
+  if (!value || (value.kind === 'null' && !asBool(setting('nullable') ?? string('true')))) value = setting('default');
+  if (!value) {
+    const fix = `Give it with --var ${name}=VALUE, in a .tfvars file or in the scenario's vars.`;
+    throw new Unknowable([renderError('missing-variable', `The variable "${name}" has no value.`, block.at, fix)]);
+  }
+  const conceals = isSecret || asBool(setting('sensitive') ?? string('false'));
+  try {
+    return { ...convert(conceals ? run.conceal(value) : value, type), at: undefined };
+  } catch (error) {
+    if (!isCatchable(error)) throw error;
+    const message = `The value of var.${name} does not fit its type at ${formatLocation(block.at)}. ${error.message}`;
+    // try() around a use of the variable must not hide this.
+    throw placed(new Unknowable([renderError('invalid-value', message)]), value.at ?? block.at);
+  }
+}
+
+/** A `validation` whose condition cannot be evaluated here is left to Terraform. */
+export function validate(block: Block, scope: Scope): void {
+  for (const { type, attributes } of block.blocks) {
+    const condition = attributes.get('condition');
+    const explanation = attributes.get('error_message');
+    if (type !== 'validation' || !condition || !explanation) continue;
+    const holds = deferring(() => evaluate(condition.expression, scope));
+    if (holds.kind !== 'bool' || holds.bool) continue;
+    const message = `var.${block.labels[0]} fails its validation: ${evaluateAs(asText, explanation.expression, scope)}`;
+    throw new Unknowable([renderError('invalid-value', message, condition.at)]);
+  }
+}
+
+function parseType(node: Expression, scope: Scope): Type {
+  const name = node.kind === 'name' || node.kind === 'call' ? node.name : '';
+  const inner = node.kind === 'call' ? node.args[0] : undefined;
+  if (name === 'string' || name === 'number' || name === 'bool' || name === 'any') return { kind: name };
+  if (name === 'list' || name === 'set' || name === 'map')
+    return { kind: name, element: inner ? parseType(inner, scope) : ANY };
+  if (name === 'optional' && inner) return parseType(inner, scope);
+  if (name === 'tuple' && inner?.kind === 'tuple')
+    return { kind: name, elements: inner.items.map((item) => parseType(item, scope)) };
+  if (name !== 'object' || inner?.kind !== 'object')
+    throw new Fault([renderError('terraform-syntax', 'This is not a type.', node.at)]);
+  const attributes = new Map<string, Type>();
+  const defaults = new Map<string, Value>();
+  for (const { key, value } of inner.entries) {
+    const attribute = evaluateAs(asText, key, scope);
+    attributes.set(attribute, parseType(value, scope));
+    if (value.kind === 'call' && value.name === 'optional')
+      defaults.set(attribute, value.args[1] ? evaluate(value.args[1], scope) : NULL);
+  }
+  return { kind: name, attributes, defaults };
+}
