@@ -38,7 +38,7 @@ export function explainModule(module: string, problems: readonly Problem[], hist
 
     const [first = '', ...rest] = words.split('\n');
     const isFailure = problem === failure || problem.level === 'ERROR';
-    const missingDisk = module === 'disk_setup' && /does not exist|No such file|not a block device/i.test(words);
+    const missingDisk = module === 'disk_setup' && /d(oes|id) not exist|No such file|not a block device/i.test(words);
     const message = missingDisk
       ? 'this device does not exist when cloud-init runs, so no partition or filesystem was made on it'
       : `cloud-init's ${module} module ${isFailure ? 'failed' : 'warned'}: ${first}`;

@@ -36,7 +36,21 @@ export function problemsIn({ boots, status }: History): Problem[] {
   const warnings = Object.entries(status?.recoverable_errors ?? {}).flatMap(([level, messages]) =>
     messages.filter((text) => !texts.has(text.trim())).map((text) => ({ ...unlogged, level, text })),
   );
-  return [...logged, ...errors, ...warnings].filter(({ text }) => !GOING_DOWN.test(text));
+  return [...logged, ...errors, ...warnings].filter(
+    (problem) => !GOING_DOWN.test(problem.text) && !isPreview(problem, logged),
+  );
+}
+
+/** The first stage glances at the user-data to see whether it needs the network, and complains as the next will. */
+function isPreview({ text, step }: Problem, logged: readonly Problem[]): boolean {
+  const isDropped = (problem: Problem, index: number): boolean =>
+    problem.text === text &&
+    problem.step !== step &&
+    (logged[index + 1]?.text.startsWith('Failed at merging') ?? false);
+  return (
+    text.startsWith('Unexpected failure parsing userdata') ||
+    (text.startsWith('Failed loading yaml') && logged.some(isDropped))
+  );
 }
 
 function problemsInBoot({ records }: Boot, number: number): Problem[] {

@@ -13,7 +13,7 @@ Line = List[Piece]
 
 # The function returns the status that it is given. `&&` keeps that from `set -e` and ERR traps, the last argument
 # keeps bash's `$_`, and the redirection hides it all from `set -x`.
-CALL = '{{ __bootcheck {number} $? {gate} "${{_-}}"; }} 2>/dev/null'
+CALL = '{{ __bootcheck {number} "$?" {gate} "${{_-}}"; }} 2>/dev/null'
 KEEP = ' && { : "${_-}"; } 2>/dev/null'
 FORMS = {"before": ("", KEEP + "; "), "after": ("; ", KEEP), "&&": ("", " && "), "||": ("", " || ")}
 MOST_DOUBTFUL_MARKS = 500

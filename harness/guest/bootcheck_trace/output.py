@@ -93,8 +93,11 @@ class Output:
         # Where the script has sent its output with `exec`.
         self.own: Sink | None = None
 
-    def follow(self, shell: str) -> None:
-        target = target_of(shell, 1)
+    def follow(self, shell: str, requests: int) -> None:
+        # For a moment more, the shell's output may still be the pipe that it has just reported through.
+        give_up = time.monotonic() + 2
+        while (target := target_of(shell, 1)) == target_of("self", requests) and time.monotonic() < give_up:
+            time.sleep(0.0001)
         if target != self.own_target:
             self.own_target = target
             self.own = None if target == self.target else Sink(target)

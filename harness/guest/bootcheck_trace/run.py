@@ -107,7 +107,7 @@ class TracedRun:
         mark = self.marks[int(number)]
         output, suspects = self.output.take()
         if mark.kind == "before" and mark.top:
-            self.output.follow(shell)
+            self.output.follow(shell, self.request_end)
         self.repeats += mark.repeats
         is_last_repeat = mark.repeats and self.repeats == MOST_REPEATS
         if is_last_repeat:
@@ -148,8 +148,8 @@ class TracedRun:
         if isinstance(status, int):
             self.record("end", status=status if status >= 0 else 128 - status, output=output, suspects=suspects)
         else:
-            refusal = getattr(failure, "errno", None)
-            reason = os.strerror(refusal) if isinstance(refusal, int) else str(failure)
+            cause = failure and (failure.__cause__ or failure.__context__)
+            reason = getattr(cause, "strerror", None) or str(failure)
             self.record("end", status=126, refusal=reason, output=output, suspects=suspects)
 
     def record(self, event: str, **fields: Any) -> None:
