@@ -23,7 +23,10 @@ test-full: test
 
 # The conformance suite on a host that has the real Multipass.
 test-multipass: build
-	BOOTCHECK_TEST_BACKEND=multipass $(VITEST) --project full conformance
+	BOOTCHECK_TEST_BACKEND=multipass $(VITEST) --project e2e --project full conformance multipass.test
+
+nightly: backend
+	sh scripts/nightly.sh
 
 bench: sandbox
 	node bench/run.mjs
@@ -46,7 +49,8 @@ sandbox: build
 	$(BOOTCHECK) sandbox up
 
 tools:
-	sh scripts/install-tools.sh
+	sh scripts/install-tools.sh ruff mypy actionlint
+	sh scripts/install-test-packages.sh
 
 build: node_modules/.package-lock.json
 	npm run build

@@ -1,9 +1,8 @@
 import type { Backends } from './pipeline/backends.js';
 import { type BatchOptions, runBatch } from './pipeline/batch.js';
-import { examine } from './pipeline/examine.js';
 import { type Plan, planBoots } from './pipeline/plan.js';
+import { playScenario } from './pipeline/play.js';
 import { finishResult } from './pipeline/result.js';
-import { vetSteps } from './pipeline/steps.js';
 import { Trial } from './pipeline/trial.js';
 import type { Target } from './scenario/targets.js';
 import type { Result } from './source/result.js';
@@ -32,9 +31,7 @@ export async function run(targets: Target | readonly Target[] = [], options: Run
 async function runPlan(plan: Plan, backends: Backends, options: RunOptions): Promise<Result> {
   const trial = new Trial(plan, options);
   try {
-    trial.draft.findings.push(...(await vetSteps(plan, options.allowHostSteps)));
-    await trial.start(backends);
-    await examine(trial);
+    await playScenario(trial, backends, options.allowHostSteps);
     const { guest, draft } = trial;
     if (guest && options.onFailure && trial.outcome !== 'passed') {
       const terminal = guest.driver.terminalCommand(guest.name);

@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { Command, CommanderError } from 'commander';
 import { packageFile } from '../host/package-files.js';
-import { BootcheckError, messageOf, UsageError } from '../source/errors.js';
-import { formatLocation } from '../source/location.js';
+import { UsageError } from '../source/errors.js';
 import { cleanCommand } from './clean.js';
 import type { CliContext } from './context.js';
 import { doctorCommand } from './doctor.js';
+import { describeError } from './errors.js';
 import { initCommand } from './init.js';
 import { lintCommand } from './lint.js';
 import { listCommand } from './list.js';
@@ -58,14 +58,4 @@ export async function runCommandLine(argv: readonly string[], context: CliContex
 function throwInsteadOfExiting(command: Command): void {
   command.exitOverride();
   for (const subcommand of command.commands) throwInsteadOfExiting(subcommand);
-}
-
-function describeError(error: unknown): string {
-  if (error instanceof BootcheckError) {
-    const place = error.location ? `${formatLocation(error.location)}: ` : '';
-    return `error: ${place}${error.message}${error.fix ? `\nfix: ${error.fix}` : ''}`;
-  }
-  if (error instanceof Error && !('syscall' in error))
-    return `error: this is a bug in bootcheck; please report it\n${error.stack}`;
-  return `error: ${messageOf(error)}`;
 }

@@ -1,13 +1,14 @@
-import { Command, InvalidArgumentError } from 'commander';
+import { Command, InvalidArgumentError, Option } from 'commander';
 import type { RunOptions } from '../run.js';
 import { DURATION_HINT, parseDuration } from '../source/duration.js';
 import { UsageError } from '../source/errors.js';
 import type { CliContext } from './context.js';
+import { describeError } from './errors.js';
 import { settable, wholeNumber, withBackendFlags, withLintFlags } from './flags.js';
 import { type LintFlags, lintOptions } from './lint.js';
 import { startReporting, withReportFlags } from './reporting.js';
 
-type RunFlags = LintFlags & RunOptions & { timeout?: number; debug?: boolean };
+type RunFlags = LintFlags & RunOptions & { timeout?: number; debug?: boolean; watch?: boolean };
 
 const EXAMPLES = `
 Examples:
@@ -35,6 +36,14 @@ export function runCommand(context: CliContext): Command {
     .option('--no-lint', 'boot even what lint would refuse')
     .option('--no-trace', 'do not record the exit status of each command')
     .option('--allow-host-steps', "let a scenario's `host` steps run commands on this machine")
+    .addOption(
+      new Option('--watch', 'run again whenever a file of the scenario changes').conflicts([
+        'debug',
+        'keep',
+        'shard',
+        'failFast',
+      ]),
+    )
     .option('--follow', 'show cloud-init-output.log as it is written')
     .option('--debug', 'open a shell in a guest that fails, and purge it on leaving')
     .addOption(settable('-j, --jobs <n>', 'guests at once (default: what fits this host)').argParser(wholeNumber(1)))
@@ -43,31 +52,24 @@ export function runCommand(context: CliContext): Command {
     .option('--fail-fast', 'start nothing more after the first failure');
   return withReportFlags(command)
     .addHelpText('after', EXAMPLES)
-    .action((targets: string[], flags: RunFlags) => runTargets(context, targets, flags));
+    .action((targets: string[], flags: RunFlags) => (flags.watch ? watchTargets : runTargets)(context, targets, flags));
 }
 
 async function runTargets(context: CliContext, targets: string[], flags: RunFlags): Promise<void> {
   if (flags.debug && !process.stdin.isTTY)
     throw new UsageError('--debug needs a terminal', { fix: 'use --keep failed' });
-  const { display } = context;
   const [{ run }, { repeatCommand }] = await Promise.all([
     import('../run.js'),
     import('./repeat.js'),
-    display.animate(),
+    context.display.animate(),
   ]);
   const reporting = await startReporting(context, flags);
   const results = await run(targets, {
-    ...flags,
-    ...lintOptions(context, flags),
-    timeoutMs: flags.timeout,
+    ...runOptions(context, flags),
     jobs: flags.debug ? 1 : flags.jobs,
     repeat: (plan) => repeatCommand(plan, flags),
-    onProgress(scenario, { type, text }) {
-      if (type === 'status') display.update(scenario, text);
-      else display.log(text.trimEnd().replace(/^/gm, () => `${scenario} | `));
-    },
     onResult(result) {
-      display.remove(result.name);
+      context.display.remove(result.name);
       reporting.add(result);
     },
     onFailure: flags.debug
@@ -75,6 +77,38 @@ async function runTargets(context: CliContext, targets: string[], flags: RunFlag
       : undefined,
   });
   await reporting.finish(results);
+}
+
+async function watchTargets(context: CliContext, targets: string[], flags: RunFlags): Promise<void> {
+  const [{ watch }] = await Promise.all([import('../pipeline/watch.js'), context.display.animate()]);
+  const reporting = await startReporting(context, flags);
+  let reported = Promise.resolve();
+  await watch(targets, {
+    ...runOptions(context, flags),
+    signal: context.signal,
+    onResult(result) {
+      context.display.remove(result.name);
+      reporting.add(result);
+      reported = reported
+        .then(() => reporting.finish([result]))
+        .then(() => context.progress('watching for changes; Ctrl-C ends it'));
+    },
+    onError: (error) => context.progress(describeError(error)),
+  });
+  await reported;
+}
+
+function runOptions(context: CliContext, flags: RunFlags): RunOptions {
+  const { display } = context;
+  return {
+    ...flags,
+    ...lintOptions(context, flags),
+    timeoutMs: flags.timeout,
+    onProgress(scenario, { type, text }): void {
+      if (type === 'status') display.update(scenario, text);
+      else display.log(text.trimEnd().replace(/^/gm, () => `${scenario} | `));
+    },
+  };
 }
 
 function duration(text: string): number {

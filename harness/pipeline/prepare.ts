@@ -43,7 +43,7 @@ export async function preparedImage(
         lease,
         network: await companyNetworkOf(scenario, []),
         onStatus: (text) => trial.status(`preparing the image: ${text}`),
-        onOutput: (text) => trial.appendLog('prepare.log', text),
+        onOutput: (text) => Object.assign(trial.logs, { 'prepare.log': (trial.logs['prepare.log'] ?? '') + text }),
         signal,
       });
       if (failure) {

@@ -33,6 +33,10 @@ export async function writeRunFiles(folder: string, files: RunFiles): Promise<vo
   }
 }
 
+export async function removeRunFolder(folder: string | undefined): Promise<void> {
+  if (folder !== undefined) await rm(folder, { recursive: true, force: true });
+}
+
 /** For logs that the output folder would not take. */
 export async function createRescueFolder(files: RunFiles): Promise<string> {
   const folder = await mkdtemp(join(tmpdir(), 'bootcheck-logs-'));
@@ -49,7 +53,7 @@ export async function publishRunFolder(folder: string): Promise<void> {
 
   const runs = (await readdir(parent)).filter((name) => RUN_ID.test(name)).sort();
   for (const run of runs.slice(0, -KEPT_RUNS).map((name) => join(parent, name))) {
-    if (run !== folder && (await isOver(run))) await rm(run, { recursive: true, force: true });
+    if (run !== folder && (await isOver(run))) await removeRunFolder(run);
   }
 }
 
