@@ -1,8 +1,8 @@
 import { printable } from '../source/printable.js';
 
 // A CI runner takes orders from a job's output: `::name::` after leading space, `##[name]` and `##vso[name]` anywhere.
-// .NET's comparisons can skip invisible characters, so these do too.
-const LINE_COMMAND = /(?<=^|\n)((?:[^\S\n]|\p{Cf})*):(?=\p{Cf}*:[^\n]*:\p{Cf}*:)/gu;
+// .NET's comparisons can skip invisible characters, so these do too. No command starts with a digit, as `::1` does.
+const LINE_COMMAND = /(?<=^|\n)((?:[^\S\n]|\p{Cf})*):(?=\p{Cf}*:(?!\d))/gu;
 const INLINE_COMMAND = /\[(?<=#\p{Cf}*#[vso\p{Cf}]*\[)/giu;
 
 /** Breaks each CI command by spelling one of its characters in the way of the surrounding format. */
