@@ -117,16 +117,12 @@ function applyRules(userData: UserData, options: LintOptions): Finding[] {
   const findings: Finding[] = [];
   const explained = new Set<string>();
   for (const rule of [...CAUSES, ...EFFECTS]) {
-    let count = 0;
+    const counts = { error: 0, warning: 0 };
     for (const finding of rule(context)) {
       const place = `${finding.file}:${finding.line}`;
-      if (explained.has(place) && (EFFECTS.includes(rule) || finding.rule === 'yaml-syntax')) continue;
-      // Warnings must not crowd out an error.
-      if (++count > MOST_PER_RULE && (finding.severity === 'warning' || count > 2 * MOST_PER_RULE)) {
-        if (finding.severity === 'warning') count--;
-        else break;
+      if (explained.has(place) && (EFFECTS.includes(rule) || /^(yaml-syntax|pasted-character)$/.test(finding.rule)))
         continue;
-      }
+      if (++counts[finding.severity] > MOST_PER_RULE) continue;
       findings.push(finding);
       if (finding.severity === 'error') explained.add(place);
     }

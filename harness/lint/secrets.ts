@@ -20,7 +20,7 @@ const PATTERNS: [kind: string, pattern: RegExp][] = [
   ['an AWS access key', /\b(?<value>(?:AKIA|ASIA)[A-Z\d]{16})\b/g],
   [
     'a password or token',
-    /(?:passw(?:or)?d|secret|token|api_?key|(?:secret|access)_key)["']?[ \t]*(?:=|:[ \t])[ \t]*["']?(?<value>[^\s"'$`<({/*%\\][^\s"'`;&]{5,200})/gi,
+    /(?:(?<!no)passw(?:or)?d|secret|token|api_?key|(?:secret|access)_key)["']?[ \t]*(?:=|:[ \t])[ \t]*["']?(?<value>[^\s"'$`<({/*%\\][^\s"'`;&]{5,200})/gi,
   ],
   ['a password', /echo\s+["']?[\w-]+:(?<value>[^\s"'$]{4,200})["']?\s*\|\s*(?:sudo\s+)?chpasswd/g],
 ];

@@ -21,7 +21,7 @@ export interface RawPart {
   location: Location;
   /** The Merge-Type header. */
   mergeType?: { value: string; location: Location };
-  /** It is in a MIME message without a transfer encoding, where only ASCII survives. */
+  /** It is in a MIME message without a transfer encoding, or was gzip there, so only ASCII survives. */
   asciiOnly?: boolean;
   /** It is declared gzip and is not. */
   corrupt?: boolean;
@@ -85,7 +85,7 @@ function readLeaf({ headers, type: declaredType, body }: MimeEntity, origin: Loc
     text,
     location,
     mergeType: mergeType && { value: mergeType.value, location: mergeType.location ?? location },
-    asciiOnly: !bytes,
+    asciiOnly: !bytes || compressed,
     corrupt: compressed && !bytes,
   };
 }

@@ -17,6 +17,10 @@ export function parseShell(code: string): ParsedShell {
   const errors: ShellError[] = [];
   walkShell(tree, (node) => {
     if (node.type === 'Script') for (const { pos, message } of node.errors ?? []) errors.push({ offset: pos, message });
+    // The parser takes `name (` for the start of a function, and says nothing when no `)` follows.
+    if (node.type === 'Command' && node.name && /^[ \t]*\(/.test(code.slice(node.name.end, node.name.end + 80))) {
+      errors.push({ offset: node.name.end, message: "unexpected token '('" });
+    }
     if (node.type === 'HereDoc' && node.delimiter && !node.closing) {
       errors.push({ offset: node.pos, message: `unterminated here-document` });
     }

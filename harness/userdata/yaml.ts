@@ -136,7 +136,10 @@ class Loader {
   #scalar(yaml: Scalar.Parsed, location: Location): ScalarNode {
     const { source } = this;
     const [start, end] = yaml.range;
-    const raw = yaml.source;
+    // YAML 1.2 gives a block a final line break even where the text has none.
+    const unended =
+      yaml.type?.startsWith('BLOCK') && end === source.text.length && /\S[ \t]*$/.test(source.text.slice(-200));
+    const raw = unended ? yaml.source.replace(/\n$/, '') : yaml.source;
     const style = STYLES[yaml.type ?? ''] ?? 'quoted';
     const jinja = this.jinja && hasStandIn(raw);
     const value = jinja ? restoreJinja(raw) : typedValue(raw, style === 'plain', yaml.tag);

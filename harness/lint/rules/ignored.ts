@@ -64,6 +64,20 @@ export function* ignoredPayload({ userData }: LintContext): Iterable<Finding> {
   }
   for (const { kind, location } of mimeDefects)
     yield error('broken-mime', location, MIME_DEFECTS[kind][0], MIME_DEFECTS[kind][1]);
+  if (
+    parts.length === 1 &&
+    parts[0]?.dropped === 'type' &&
+    isSniffed(parts[0].type) &&
+    /^[ \t]+content-type: *multipart/i.test(text.text.replace(/^\n/, ''))
+  ) {
+    yield error(
+      'broken-mime',
+      text.locate(0),
+      `The MIME headers are indented, so they are not read as headers, ${IGNORED}.`,
+      'Remove the indentation. In Terraform, `<<-EOT` strips what `<<EOT` keeps.',
+    );
+    return;
+  }
   const hasHandler = parts.some(({ type }) => type === 'text/part-handler');
   for (const part of parts) {
     if (part.corrupt)

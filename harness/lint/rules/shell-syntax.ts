@@ -85,10 +85,11 @@ export function* shellSyntax({ shells }: LintContext): Iterable<Finding> {
 /** An unclosed block is noticed at the end of the script, but the slip is where it opens. */
 function blamedOffset({ nodes, code }: Shell, offset: number, message: string): number {
   if (!message.startsWith('expected') || code.text.slice(offset).trim() !== '') return offset;
-  const open = nodes.findLast(
-    ({ node }) => /^(If|For|While|Case|BraceGroup|Subshell)$/.test(node.type) && node.end >= code.text.trimEnd().length,
+  // The parser gives an unclosed block no position, but the first thing inside it has one.
+  const open = nodes.findLastIndex(
+    ({ node }) => /^(If|For|While|Case|BraceGroup|Subshell)$/.test(node.type) && node.end <= node.pos,
   );
-  return open?.node.pos ?? code.text.trimEnd().length - 1;
+  return (open < 0 ? undefined : nodes[open + 1]?.node.pos) ?? code.text.trimEnd().length - 1;
 }
 
 function* pastedCharacters(shell: Shell, word: Extract<SyntaxNode, { type: 'Word' }>): Iterable<Finding> {

@@ -15,7 +15,7 @@ import {
 import type { Part } from '../../userdata/model.js';
 import { ARCHIVE } from '../../userdata/part-types.js';
 import { parseShell } from '../../userdata/shell.js';
-import { readYaml } from '../../userdata/yaml.js';
+import { readYaml, type YamlReading } from '../../userdata/yaml.js';
 import { codePointOf, error, errorIf, type LintContext, quote, report, warning } from '../rule.js';
 import { brokenIndentation } from './terraform-layer.js';
 
@@ -25,8 +25,8 @@ const COMMAND_KEYS = ['bootcmd', 'runcmd'];
 
 export function* unreadableYaml({ userData }: LintContext): Iterable<Finding> {
   for (const part of userData.parts) {
-    const spilt = part.yaml && brokenIndentation(part.yaml);
-    if (spilt) yield spilt;
+    const cause = part.yaml && (brokenIndentation(part.yaml) ?? pastedSpace(part, part.yaml));
+    if (cause) yield cause;
     else if (part.dropped === 'yaml') yield* explainError(part);
     else if (part.dropped === 'not-a-map') yield explainShape(part);
     else if (part.dropped === 'patch')
@@ -50,7 +50,34 @@ export function* unreadableYaml({ userData }: LintContext): Iterable<Finding> {
   }
 }
 
-function* explainError({ yaml, location, jinja }: Part): Iterable<Finding> {
+/** A space that is not one, where the YAML would be read differently if it were. */
+function pastedSpace({ location, jinja }: Part, { source, root, error: failure }: YamlReading): Finding | undefined {
+  if (!ODD_SPACE.test(source.text) || failure?.kind === 'character') return undefined;
+  const clean = (text: string): string => text.replace(new RegExp(ODD_SPACE, 'g'), ' ');
+  const meant = readYaml(new MappedText(clean(source.text), source.spans), location, Boolean(jinja));
+  const shape = (node?: ConfigNode): string => clean(JSON.stringify(node ? plainValue(node) : null));
+  if (
+    failure
+      ? meant.error?.offset === failure.offset
+      : !meant.root || shape(root).replace(/ |\\n/g, '') === shape(meant.root).replace(/ |\\n/g, '')
+  )
+    return undefined;
+  const structural = [...source.text.matchAll(new RegExp(`(?:^[ -]*|:)${ODD_SPACE.source}`, 'gm'))];
+  const near = structural.find(
+    ({ index }) => !failure || source.text.slice(index, failure.offset).split('\n', 4).length < 4,
+  );
+  const offset = (near ?? structural[0])?.index ?? 0;
+  const odd = ODD_SPACE.exec(source.text.slice(offset));
+  const effect = failure ? DISCARDED : 'the config is not read as it looks';
+  return error(
+    'pasted-character',
+    source.locate(offset + (odd?.index ?? 0)),
+    `This line has a no-break or invisible space (${codePointOf(odd?.[0] ?? '')}). YAML takes it for text, so ${effect}.`,
+    'Replace every such character with a plain space; they usually come with text pasted from a web page.',
+  );
+}
+
+function* explainError({ yaml, location }: Part): Iterable<Finding> {
   if (!yaml?.error) return;
   const { source } = yaml;
   const { kind, offset, message } = yaml.error;
@@ -63,21 +90,6 @@ function* explainError({ yaml, location, jinja }: Part): Iterable<Finding> {
       'Delete it. In a double-quoted string, write it as an escape such as `\\e`.',
     );
     return;
-  }
-  if (ODD_SPACE.test(source.text)) {
-    const cleaned = new MappedText(source.text.replace(new RegExp(ODD_SPACE, 'g'), ' '), source.spans);
-    const remaining = readYaml(cleaned, location, Boolean(jinja)).error;
-    if (remaining?.offset !== offset) {
-      const structural =
-        new RegExp(`(?<=^[ -]*|:)${ODD_SPACE.source}`, 'm').exec(source.text) ?? ODD_SPACE.exec(source.text);
-      yield error(
-        'pasted-character',
-        source.locate(structural?.index ?? offset),
-        `This line has a no-break or invisible space (${codePointOf(structural?.[0] ?? '')}). YAML takes it for text, so ${DISCARDED}.`,
-        'Replace every such character with a plain space; they usually come with text pasted from a web page.',
-      );
-      return;
-    }
   }
   const lineStart = source.text.lastIndexOf('\n', offset - 1) + 1;
   const line = source.text.slice(lineStart).split('\n', 1)[0] ?? '';

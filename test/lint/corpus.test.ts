@@ -1,0 +1,128 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { lint } from '../../harness/index.js';
+import { bootcheck, bootcheckJson, ROOT } from '../support/cli.js';
+import { folderWith } from '../support/files.js';
+import { configPart, mime } from '../userdata/payload.js';
+import { brief, SCHEMA_FILE } from './linting.js';
+
+const CORPUS = join(import.meta.dirname, '../fixtures/corpus');
+const CASES = readFileSync(join(CORPUS, 'faults.tsv'), 'utf8')
+  .trim()
+  .split('\n')
+  .map((row) => row.split('\t'));
+
+async function lintFile(path: string, ...flags: string[]) {
+  const variables = path.replace(/\.tftpl$/, '.tfvars');
+  if (variables !== path && existsSync(variables)) flags.push('--var-file', variables);
+  const { result, exitCode } = await bootcheckJson(['lint', path, '--schema', SCHEMA_FILE, ...flags]);
+  return { findings: result.findings, exitCode };
+}
+
+const lintIn = (files: Record<string, string>, target: string, ...flags: string[]) =>
+  lintFile(join(folderWith(files), target), ...flags);
+
+describe.concurrent('the corpus', () => {
+  test.each(CASES.filter(([, stage]) => stage === 'lint'))('%s has an error at its line', async (name, _, line) => {
+    const { findings, exitCode } = await lintFile(
+      join(CORPUS, 'faults', name),
+      ...(name.includes('size') ? ['--cloud', 'ec2'] : []),
+    );
+    expect(findings.filter(({ severity }) => severity === 'error').map((finding) => finding.line ?? 0)).toEqual([
+      Number(line),
+    ]);
+    expect(exitCode).toBe(1);
+  });
+
+  test('the mended twins get only the warning about a password in plain text', async () => {
+    const names = readdirSync(join(CORPUS, 'fixed')).filter((name) => !name.endsWith('.tfvars'));
+    const plain = names.filter((name) => !name.endsWith('.tftpl')).map((name) => join(CORPUS, 'fixed', name));
+    const results = await lint(plain, { schema: SCHEMA_FILE, cloud: 'ec2', offline: true });
+    expect(results).toHaveLength(plain.length);
+    expect(brief(results.flatMap(({ findings }) => findings))).toEqual(['5 warning secret-in-user-data']);
+    for (const name of names.filter((other) => other.endsWith('.tftpl'))) {
+      expect(await lintFile(join(CORPUS, 'fixed', name))).toEqual({ findings: [], exitCode: 0 });
+    }
+  });
+});
+
+describe.concurrent('mistakes from published tutorials', () => {
+  test('a no-break space on an empty line', async () => {
+    const { findings } = await lintIn(
+      { 'a.yaml': '#cloud-config\npackages:\n  - nginx\n\xa0\nruncmd:\n  - nginx -t\n' },
+      'a.yaml',
+    );
+    expect(brief(findings)).toEqual(['4 error pasted-character']);
+  });
+
+  test('a file-name comment above the header', async () => {
+    const { findings } = await lintIn({ 'a.yaml': '# cloud-init.yaml\n#cloud-config\npackages: [nginx]\n' }, 'a.yaml');
+    expect(brief(findings)).toEqual(['1 error header-not-first']);
+  });
+
+  test('a jinja header in a part declared text/cloud-config', async () => {
+    const part = configPart('## template: jinja\n#cloud-config\nhostname: web-{{ v1.region }}');
+    expect(brief((await lintIn({ 'a.mime': mime(part) }, 'a.mime')).findings)).toEqual(['7 error jinja-not-rendered']);
+  });
+
+  test("a headerless file with Amazon Linux's keys as Azure custom data", async () => {
+    const files = { 'a.yaml': 'repo_update: true\nssh-authorized-keys:\n  - ssh-ed25519 AAAA\n' };
+    const { findings } = await lintIn(files, 'a.yaml', '--cloud', 'azure');
+    expect(brief(findings)).toEqual(['1 error missing-header', '1 error foreign-key', '2 error unknown-key']);
+    expect(findings[1].message).toContain('Amazon Linux');
+    expect(findings[2].fix).toContain('ssh_authorized_keys');
+  });
+
+  test('an indented script in a <<EOT heredoc', async () => {
+    const terraform =
+      'resource "aws_instance" "web" {\n  user_data = <<EOT\n    #!/bin/bash\n    touch /ready\n  EOT\n}\n';
+    expect(brief((await lintIn({ 'main.tf': terraform }, '.')).findings)).toEqual(['3 error indented-shebang']);
+  });
+});
+
+describe.concurrent('templates', () => {
+  test.each([
+    ['#cloud-config\nhostname: $name\n', '2 error variable-without-braces'],
+    ['#cloud-config\nruncmd:\n  - echo ${name} $$HOME\n', '3 error double-dollar'],
+    ['#cloud-config\nwrite_files:\n  - path: /a\n    content: |\n      ${pairs}\n', '5 error multiline-value'],
+    ['#cloud-config\nssh_authorized_keys:\n  - ${lines}\nhostname: a\n', '3 error multiline-value'],
+    ['#!/bin/sh\nname="${name}"\necho "$name $${name} $$"\n'],
+    [
+      '#cloud-config\nwrite_files:\n  - path: /a\n    content: |\n      ${indent(6, pairs)}\n${pairs}\n',
+      '6 error unknown-key',
+    ],
+  ])('%j', async (template, ...expected) => {
+    const files = { 'a.tftpl': template, 'a.tfvars': 'name = "web"\nlines = "a\\nb"\npairs = "fqdn: a\\nb: c"\n' };
+    const { findings } = await lintIn(files, 'a.tftpl');
+    expect(brief(findings).filter((finding) => finding !== '5 error unknown-key')).toEqual(expected);
+  });
+});
+
+test('reads a file with CRLF, no final newline and an accent in its path', async () => {
+  const { findings } = await lintIn(
+    { 'mon dépôt/a b.yaml': '#cloud-config\r\nruncmd:\r\n  - ls\r\n  - source /a' },
+    'mon dépôt/a b.yaml',
+  );
+  expect(brief(findings)).toEqual(['4 error bash-syntax']);
+});
+
+test('without a schema it exits 3, unless it found an error anyway', async () => {
+  const cwd = folderWith({
+    'good.yaml': '#cloud-config\nhostname: a\n',
+    'bad.yaml': '#cloud-config\nruncmd: [source /a]\n',
+  });
+  const env = { BOOTCHECK_CACHE_DIR: folderWith(), BOOTCHECK_SANDBOX_DIR: folderWith() };
+  const [good, bad] = await Promise.all(
+    ['good.yaml', 'bad.yaml'].map((file) => bootcheck(['lint', file], { cwd, env })),
+  );
+  expect([good.exitCode, bad.exitCode]).toEqual([3, 1]);
+});
+
+test('the pre-commit hook picks user-data and scenarios', () => {
+  const [hook] = parse(readFileSync(join(ROOT, '.pre-commit-hooks.yaml'), 'utf8'));
+  const files = new RegExp(hook.files.replace('(?i)', ''), 'i');
+  const names = ['cloud-init.yaml', 'vm/user_data.sh', 'web/scenario.yaml', 'compose.yaml', 'cloud-init.yaml.tftpl'];
+  expect(names.map((name) => files.test(name))).toEqual([true, true, true, false, false]);
+});
