@@ -2,6 +2,8 @@ import type { Value } from '../checks/matcher.js';
 import type { Finding } from '../source/finding.js';
 
 const TEXT = 'placeholder';
+/** Finds any of the made-up values below. */
+export const MADE_UP = /placeholder|\bcurl\b|Etc\/UTC|8080/;
 const NEVER_VARIABLES = /^(HOME|PATH|PWD|USER|SHELL|HOSTNAME|var|local|module|data|path|each|count)$/;
 
 /** A made-up value for each variable that rendering missed, of the type that its file seems to want. */
@@ -26,7 +28,7 @@ export async function guessPlaceholders(
 function byDeclaration(name: string, text: string): Value {
   const [, outer, inner] =
     new RegExp(`variable\\s+"${name}"\\s*\\{[^]*?^\\s*(?:type\\s*=\\s*(\\w+)(?:\\((\\w+))?|\\})`, 'm').exec(text) ?? [];
-  if (outer === 'list' || outer === 'set') return inner === 'string' ? [TEXT] : [];
+  if (outer === 'list' || outer === 'set') return inner === 'string' ? [byName(name)] : [];
   if (outer === 'map') return {};
   return outer === 'bool' || (outer === 'number' ? 1 : byName(name));
 }
@@ -44,8 +46,10 @@ function byUse(name: string, template: string): Value {
   const item = second ?? first;
   // Without this loop's own tag, a loop variable that shadows its list cannot recur for ever.
   const each = item && byUse(item, code.replaceAll(new RegExp(`\\bin\\s+${word}`, 'g'), ''));
-  if (item) return second ? { [TEXT]: each ?? TEXT } : [each ?? TEXT];
-  if (new RegExp(`(join\\([^)]*,|length\\(|toset\\()\\s*${word}|${word}\\[\\d`).test(code)) return [TEXT];
+  const value = each && each !== TEXT ? each : byName(name);
+  if (item) return second ? { [TEXT]: value } : [value];
+  if (name.endsWith('s') && new RegExp(`(json|yaml)encode\\(\\s*${word}`).test(code)) return [value];
+  if (new RegExp(`(join\\([^)]*,|length\\(|toset\\()\\s*${word}|${word}\\[\\d`).test(code)) return [value];
   if (new RegExp(`(\\bif|[{(!]|&&|\\|\\|)\\s*${word}\\s*(\\?|&&|\\|\\|)|\\bif[\\s!]+${word}[\\s~]*\\}`).test(code))
     return true;
   return new RegExp(`${word}\\s*([<>+*/%]|- )`).test(code) ? 1 : byName(name);
@@ -53,5 +57,6 @@ function byUse(name: string, template: string): Value {
 
 function byName(name: string): Value {
   if (/(^|[_.])port$/i.test(name)) return 8080;
+  if (/packages?$/i.test(name)) return 'curl';
   return /time_?zone$/i.test(name) ? 'Etc/UTC' : TEXT;
 }

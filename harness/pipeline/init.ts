@@ -8,7 +8,7 @@ import { UsageError } from '../source/errors.js';
 import type { Finding } from '../source/finding.js';
 import { displayPath } from '../source/location.js';
 import { Masker } from '../source/masker.js';
-import { guessPlaceholders } from './init-placeholders.js';
+import { guessPlaceholders, MADE_UP } from './init-placeholders.js';
 import { STARTER_CONFIG, STARTER_SCENARIO, scenarioText } from './init-text.js';
 import type { RenderOptions } from './options.js';
 import { type Plan, planTargets } from './plan.js';
@@ -132,7 +132,7 @@ function lastingChecks(plans: readonly Plan[], hasPlaceholders: boolean): Check[
     return (content ? deriveChecks(content.userData, content.cloud) : [])
       .filter(({ doubt }) => !doubt?.likely)
       .map(({ check }) => JSON.stringify(check))
-      .filter((json) => masker.mask(json) === json && !(hasPlaceholders && /placeholder/.test(json)));
+      .filter((json) => masker.mask(json) === json && !(hasPlaceholders && MADE_UP.test(json)));
   });
   return first
     .filter((json) => others.every((other) => other.includes(json)))

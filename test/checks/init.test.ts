@@ -66,6 +66,12 @@ write_files:
   expect(stdout).toContain('Replace the made-up values in it: extras, http_port,');
 });
 
+test('a made-up package is one that exists, and gets no check', async () => {
+  const files = { 'a.tftpl': '#cloud-config\npackages: ${jsonencode(extra_packages)}\n' };
+  const { scenario } = await init(files, ['a.tftpl'], 'a');
+  expect(scenario).toEqual({ user_data: '../../a.tftpl', vars: { extra_packages: ['curl'] } });
+});
+
 test('no placeholder hides a shell variable that the template forgot to escape', async () => {
   const cwd = folderWith({ 'a.sh.tftpl': '#!/bin/sh\nDIR=/a\nmkdir ${DIR}\n' });
   const { exitCode, stderr, stdout } = await bootcheck(['init', 'a.sh.tftpl'], { cwd });

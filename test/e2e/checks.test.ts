@@ -90,7 +90,7 @@ const FAILING = [
 
 const BREAK_TOOLS =
   '{command: "ln -s /bin/false /usr/local/sbin/systemctl; ln -s /bin/false /usr/local/sbin/dpkg-query", exit: 0}';
-const ERRORING = ['{service: nginx, active: false}', '{package: nginx, installed: false}'];
+const ERRORING = ['{service: nginx, enabled: false}', '{package: nginx, installed: false}'];
 const MEND_TOOLS = '{command: "rm /usr/local/sbin/systemctl /usr/local/sbin/dpkg-query", exit: 0}';
 
 const ALL = [...PASSING, ...FAILING.map(([check]) => check), BREAK_TOOLS, ...ERRORING, MEND_TOOLS];
