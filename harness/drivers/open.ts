@@ -2,6 +2,7 @@ import type { Backend, Driver } from './driver.js';
 import type { ImageStore } from './images.js';
 import { lxdDriver } from './lxd/driver.js';
 import { lxdImages } from './lxd/images.js';
+import { multipassImages } from './multipass/images.js';
 import { multipassDriver } from './multipass/index.js';
 
 const DRIVERS: Record<Backend['driver'], (backend: Backend) => Driver> = {
@@ -15,5 +16,5 @@ export function openDriver(backend: Backend): Driver {
 }
 
 export function openImages(backend: Backend): ImageStore {
-  return lxdImages(backend);
+  return backend.driver === 'multipass' ? multipassImages(backend) : lxdImages(backend);
 }

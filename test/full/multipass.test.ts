@@ -1,14 +1,9 @@
-import { randomBytes } from 'node:crypto';
-import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
-import { bundleOf, unpack } from '../../harness/boot/delivery/unpack.js';
-import { wrapperConfig } from '../../harness/boot/delivery/wrapper.js';
-import { guestHandle } from '../../harness/boot/guest.js';
+import { openImages } from '../../harness/drivers/open.js';
 import { errorsOf, multipassTarget, runOn } from '../support/multipass/targets.js';
 
 // Ubuntu's default user, on any image.
 const WITH_UBUNTU = '#cloud-config\nusers: [{name: ubuntu, sudo: "ALL=(ALL) NOPASSWD:ALL", shell: /bin/bash}]\n';
-const signal = new AbortController().signal;
 
 async function expectPass(config: string, keys = {}, flags: string[] = []) {
   const { result } = await runOn(await multipassTarget(), config, keys, flags);
@@ -37,7 +32,7 @@ test('gets in when ubuntu has no sudo and an expired password', async () => {
 test('stays logged in through a planned shutdown, and leaves sshd alone at a later reboot', async () => {
   const config = '#cloud-config\npower_state: {mode: reboot, delay: 1}\n';
   await expectPass(config, {
-    steps: [{ reboot: true }, { checks: [{ command: 'systemctl is-active ssh.service ssh.socket | grep -x active' }] }],
+    steps: [{ reboot: true, checks: [{ command: 'systemctl is-active ssh.service ssh.socket | grep -x active' }] }],
   });
 });
 
@@ -70,21 +65,29 @@ test('does not blame the user for a mode that native delivery changed', async ()
   expect([result.outcome, exitCode]).toEqual(['errored', 3]);
 });
 
-test('unpacks into a clone of a stopped wrapper', async () => {
-  const { driver, image, env } = await multipassTarget();
-  const base = `conformance-${randomBytes(4).toString('hex')}`;
-  const name = `${base}-clone`;
+test('builds a prepared image once, with no ubuntu in it, and boots clones of it', async () => {
+  const target = await multipassTarget();
+  const images = openImages(target.driver.backend);
+  const before = await images.list();
+  const made = async () => (await images.list()).filter((name) => !before.includes(name));
   onTestFinished(async () => {
-    for (const guest of [name, base]) await driver.destroy(guest);
+    for (const name of await made()) await images.remove(name);
   });
-  await driver.create({ name: base, kind: 'vm', image, labels: {}, cloudConfig: wrapperConfig('multipass') });
-  await driver.stop(base);
-  await execa('multipass', ['clone', base, '--name', name], { env });
-  await driver.start(name);
-  await unpack(
-    guestHandle(driver, { name, kind: 'vm' }),
-    { bundle: bundleOf([{ path: '/opt/a', content: 'b' }]) },
-    signal,
-  );
-  expect(`${await driver.pull(name, '/opt/a', 10)}`).toBe('b');
-});
+  const prepare = [
+    { run: `! id ubuntu || exit 1; useradd app; systemctl restart ssh # ${Date.now()}` },
+    { run: 'id -u app >/opt/uid' },
+  ];
+  const config = '#cloud-config\nruncmd: ["id app && ! id ubuntu && test -s /opt/uid"]\n';
+  for (const [note, cpus] of [
+    ['built the image just now', 1],
+    ['came from the cache', 2],
+  ]) {
+    const { result } = await runOn(target, config, {
+      guest: { prepare, cpus },
+      checks: [{ command: `test $(nproc) = ${cpus}` }],
+    });
+    expect(errorsOf(result)).toEqual([]);
+    expect(result.notes.join('\n')).toContain(note);
+  }
+  expect(await made()).toHaveLength(1);
+}, 1_200_000);

@@ -1,4 +1,6 @@
+import { isPreparedImage } from '../../drivers/images.js';
 import type { LaunchSpec } from '../../drivers/multipass/launch.js';
+import { UsageError } from '../../source/errors.js';
 import type { UserData } from '../../userdata/model.js';
 import type { Delivered, DeliveryRequest } from '../deliver.js';
 import { retypedScalars } from './native-findings.js';
@@ -11,6 +13,11 @@ const NOTES = [
 
 /** One boot, of the rendered file as `multipass launch --cloud-init` passes it on. */
 export async function deliverNatively({ spec, create, userData, timeoutMs }: DeliveryRequest): Promise<Delivered> {
+  if (isPreparedImage(spec.image)) {
+    throw new UsageError('native delivery cannot boot an image of guest.prepare: a clone takes no --cloud-init', {
+      fix: 'leave out --delivery native',
+    });
+  }
   let startedAt: number | undefined;
   const launchedAt = performance.now();
   const launchSpec: LaunchSpec = {

@@ -1,6 +1,7 @@
 import { guestFile } from '../../agent/guest-files.js';
 import { cloudInitSetting, mergeOverlays, type Overlay } from '../../agent/overlay.js';
 import type { Driver } from '../../drivers/driver.js';
+import { isPreparedImage } from '../../drivers/images.js';
 import { POWERED_OFF } from '../../drivers/multipass/launch.js';
 import { MachineError } from '../../source/errors.js';
 import type { DriverName } from '../../source/result.js';
@@ -24,14 +25,19 @@ const SECOND_BOOT: Overlay = {
   ],
 };
 
-/** A cloud-config that runs nothing but its own `bootcmd`, whatever the backend's vendor data asks for. */
-export function wrapperConfig(driver: DriverName, bundle = ''): string {
+/**
+ * A cloud-config that runs nothing but its own `bootcmd`, whatever the backend's vendor data asks for. Without a
+ * `bundle` it is for building an image, whose steps must be free to change the guest's accounts.
+ */
+export function wrapperConfig(driver: DriverName, bundle?: string): string {
   const bootcmd = [
-    `install -d -m 755 /run/bootcheck && install -m 600 /dev/stdin ${CARRIED_FILE} <<'END.'\n${bundle}\nEND.`,
+    `install -d -m 755 /run/bootcheck && install -m 600 /dev/stdin ${CARRIED_FILE} <<'END.'\n${bundle ?? ''}\nEND.`,
   ];
   if (driver === 'multipass') {
     // Without a login Multipass would wait in vain, but it notices a guest that is off.
-    bootcmd.push(`python3 -I - <<'END.' || poweroff -f\n${guestFile('delivery/wrapper_login.py')}\nEND.`);
+    bootcmd.push(
+      `python3 -I - ${bundle === undefined ? 'private' : 'shared'} <<'END.' || poweroff -f\n${guestFile('delivery/wrapper_login.py')}\nEND.`,
+    );
   }
   // final_message writes the file that `multipass launch` waits for.
   const modules = { cloud_init_modules: ['bootcmd'], cloud_config_modules: [], cloud_final_modules: ['final_message'] };
@@ -44,7 +50,8 @@ export async function deliverByWrapper(request: DeliveryRequest): Promise<Delive
   const login = isMultipass ? [loginOverlay(userData, timeoutMs)] : [];
   const overlay = mergeOverlays([request.overlay, SECOND_BOOT, ...login]);
   const bundle = bundleOf(overlay.files);
-  const isCarried = bundle.length <= MOST_CARRIED_BYTES;
+  // A clone on Multipass boots the wrapper that its image was built with.
+  const isCarried = bundle.length <= MOST_CARRIED_BYTES && !(isMultipass && isPreparedImage(spec.image));
 
   const createdAt = performance.now();
   const cloudConfig = wrapperConfig(driver.backend.driver, isCarried ? bundle : '');

@@ -2,12 +2,15 @@ import { randomBytes } from 'node:crypto';
 
 /** The login service writes why sshd refuses Multipass here. See guest/delivery/login.py. */
 const LOCK_OUT_FILE = '/run/bootcheck/locked-out';
+/** While this exists, logins see it as their /etc. See guest/delivery/wrapper_login.py. */
+const PRIVATE_ETC = '/run/bootcheck/login/etc';
 
 // Arguments: the mark, a file that holds standard input, the lock-out file, then the program.
 const SCRIPT = [
   'mark=$1 input=$2 locked=$3; shift 3',
   'if [ -s "$locked" ]; then printf "%s:locked:" "$mark"; cat "$locked"; exit; fi',
   'if [ -n "$input" ]; then exec <"$input"; rm -f "$input"; fi',
+  `if [ -d ${PRIVATE_ETC} ]; then set -- nsenter --target=1 --mount -- env --chdir=/root "$@"; fi`,
   'unset SUDO_USER SUDO_UID SUDO_GID SUDO_COMMAND SUDO_HOME; cd /root; umask 022',
   'printf "%s:start:" "$mark" >&2; printf "%s:start:" "$mark"; (exec "$@"); printf "\\000%s:%03d" "$mark" $?',
 ].join('; ');

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { ProgramTimeoutError } from '../../host/program.js';
 import { MachineError, UsageError } from '../../source/errors.js';
 import type { Backend, Driver } from '../driver.js';
+import { isPreparedImage } from '../images.js';
 import { DEFAULT_RELEASE, ubuntuRelease } from '../ubuntu.js';
 import {
   CALL_TIMEOUT_MS,
@@ -14,6 +15,7 @@ import {
   listInstances,
   parseAnswer,
 } from './client.js';
+import { cloneImage } from './images.js';
 import { DAEMON_TIMEOUT_SECONDS, launch, POWERED_OFF } from './launch.js';
 import { oneAtATime } from './launch-lock.js';
 import { Session } from './session.js';
@@ -38,12 +40,17 @@ export function multipassDriver(backend: Backend): Driver {
     return known;
   };
 
-  return {
+  const driver: Driver = {
     backend,
     resolveImage,
 
     async create(spec, signal): Promise<void> {
       const daemon = backend.env.MULTIPASS_SERVER_ADDRESS ?? '';
+      if (isPreparedImage(spec.image)) {
+        const cloneAndStart = (): Promise<void> =>
+          cloneImage(client, spec, signal).then(() => driver.start(spec.name, signal));
+        return oneAtATime(daemon, cloneAndStart, signal);
+      }
       session(spec.name).neverLetIn = !(await oneAtATime(daemon, () => launch(client, spec, signal), signal));
     },
 
@@ -109,6 +116,7 @@ export function multipassDriver(backend: Backend): Driver {
       return exitCode === 0;
     },
   };
+  return driver;
 }
 
 function resolveImage(image: string = DEFAULT_RELEASE): string {

@@ -174,6 +174,17 @@ const commands = {
     spin();
   },
 
+  set([assignment]) {
+    const [, name, key, value] = /^local\.(.+)\.(cpus|memory)=(\d+)$/.exec(assignment);
+    const { container, state } = find('set', name);
+    if (state !== 'Stopped')
+      throw failed(
+        'set',
+        `Cannot update instance settings; instance: ${name}; reason: Instance must be stopped for modification`,
+      );
+    store.lxc(['config', 'set', container, `limits.${key === 'cpus' ? 'cpu' : key}=${value}`]);
+  },
+
   async delete(names, { purge }) {
     for (const instance of names.map((name) => find('delete', name, { deleted: true }))) {
       if (!purge) {
