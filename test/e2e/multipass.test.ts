@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { bootcheckJson, ROOT } from '../support/cli.js';
 import { errorsOf, multipassTarget, runOn } from '../support/multipass/targets.js';
 
-test.concurrent('renders jinja, and lends a config that makes no ubuntu none of its login', async () => {
+test('renders jinja, and lends a config that makes no ubuntu none of its login', async () => {
   const target = await multipassTarget();
   const config = `## template: jinja
 #cloud-config
@@ -34,7 +34,7 @@ runcmd:
   expect(await target.driver.state(result.guest.name)).toBe('missing');
 });
 
-test.concurrent('says that AllowUsers locked it out, saves the log, and does not retry', async () => {
+test('says that AllowUsers locked it out, saves the log, and does not retry', async () => {
   const config = '#cloud-config\nwrite_files: [{path: /etc/ssh/sshd_config.d/only.conf, content: AllowUsers deploy}]\n';
   const { result, cwd } = await runOn(await multipassTarget(), config, {}, ['--retries', '2']);
   expect(errorsOf(result)).toMatchObject([{ rule: expect.stringContaining('locked-out') }]);
@@ -43,7 +43,7 @@ test.concurrent('says that AllowUsers locked it out, saves the log, and does not
   expect(readFileSync(join(cwd, result.artifacts, 'cloud-init.log'), 'utf8')).toContain('only.conf');
 });
 
-test.concurrent('passes the scenario that is safe for native delivery', async () => {
+test('passes the scenario that is safe for native delivery', async () => {
   const { flags, env } = await multipassTarget();
   const scenario = join(ROOT, 'scenarios/multipass-native');
   const { result } = await bootcheckJson(['run', scenario, ...flags, '--delivery', 'native'], { env });

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import fnmatch
+import glob
 import grp
 import os
 import pwd
@@ -93,8 +94,10 @@ def admit_if_harmless() -> bool:
 
 def keep_services_failing() -> None:
     """A service that lacks its user is restarted until there is one, and would then pass a check."""
-    shown = run("systemctl", "show", "--all", "--property=Id,User", "*.service").split("\n\n")
-    units = [re.findall(r"^Id=(.+)", unit, re.M)[0] for unit in shown if f"User={USER}" in unit.splitlines()]
+    patterns = [f"{root}/systemd/system/*.service{rest}" for root in ("/etc", "/run", "/lib") for rest in ("", ".d/*")]
+    paths = [path for pattern in patterns for path in glob.glob(pattern)]
+    naming = [path for path in paths if re.search(rf"^\s*User\s*=\s*{USER}\s*$", read(path), re.M)]
+    units = {re.findall(r"[^/]+\.service", path)[0] for path in naming}
     for unit in units:
         append(f"/etc/systemd/system/{unit}.d/zz-bootcheck-login.conf", f"[Service]\nUser={USER}-does-not-exist\n")
     if units:
