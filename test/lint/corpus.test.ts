@@ -1,9 +1,10 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { lint } from '../../harness/index.js';
-import { bootcheck, bootcheckJson, ROOT } from '../support/cli.js';
+import type { CloudName } from '../../harness/source/payload.js';
+import { bootcheck, ROOT } from '../support/cli.js';
 import { folderWith } from '../support/files.js';
 import { configPart, mime } from '../userdata/payload.js';
 import { brief, SCHEMA_FILE } from './linting.js';
@@ -14,26 +15,25 @@ const CASES = readFileSync(join(CORPUS, 'faults.tsv'), 'utf8')
   .split('\n')
   .map((row) => row.split('\t'));
 
-async function lintFile(path: string, ...flags: string[]) {
-  const variables = path.replace(/\.tftpl$/, '.tfvars');
-  if (variables !== path && existsSync(variables)) flags.push('--var-file', variables);
-  const { result, exitCode } = await bootcheckJson(['lint', path, '--schema', SCHEMA_FILE, ...flags]);
-  return { findings: result.findings, exitCode };
+async function lintFile(path: string, cloud?: CloudName) {
+  const variables = path.endsWith('.tftpl') ? [{ file: path.replace(/tftpl$/, 'tfvars') }] : [];
+  const [result] = await lint(path, { schema: SCHEMA_FILE, offline: true, cloud, variables });
+  return result;
 }
 
-const lintIn = (files: Record<string, string>, target: string, ...flags: string[]) =>
-  lintFile(join(folderWith(files), target), ...flags);
+const lintIn = (files: Record<string, string>, target: string, cloud?: CloudName) =>
+  lintFile(join(folderWith(files), target), cloud);
 
-describe.concurrent('the corpus', () => {
+describe('the corpus', () => {
   test.each(CASES.filter(([, stage]) => stage === 'lint'))('%s has an error at its line', async (name, _, line) => {
-    const { findings, exitCode } = await lintFile(
+    const { findings, outcome } = await lintFile(
       join(CORPUS, 'faults', name),
-      ...(name.includes('size') ? ['--cloud', 'ec2'] : []),
+      name.includes('size') ? 'ec2' : undefined,
     );
     expect(findings.filter(({ severity }) => severity === 'error').map((finding) => finding.line ?? 0)).toEqual([
       Number(line),
     ]);
-    expect(exitCode).toBe(1);
+    expect(outcome).toBe('failed');
   });
 
   test('the mended twins get only the warning about a password in plain text', async () => {
@@ -43,12 +43,12 @@ describe.concurrent('the corpus', () => {
     expect(results).toHaveLength(plain.length);
     expect(brief(results.flatMap(({ findings }) => findings))).toEqual(['5 warning secret-in-user-data']);
     for (const name of names.filter((other) => other.endsWith('.tftpl'))) {
-      expect(await lintFile(join(CORPUS, 'fixed', name))).toEqual({ findings: [], exitCode: 0 });
+      expect(await lintFile(join(CORPUS, 'fixed', name))).toMatchObject({ findings: [], outcome: 'passed' });
     }
   });
 });
 
-describe.concurrent('mistakes from published tutorials', () => {
+describe('mistakes from published tutorials', () => {
   test('a no-break space on an empty line', async () => {
     const { findings } = await lintIn(
       { 'a.yaml': '#cloud-config\npackages:\n  - nginx\n\xa0\nruncmd:\n  - nginx -t\n' },
@@ -69,7 +69,7 @@ describe.concurrent('mistakes from published tutorials', () => {
 
   test("a headerless file with Amazon Linux's keys as Azure custom data", async () => {
     const files = { 'a.yaml': 'repo_update: true\nssh-authorized-keys:\n  - ssh-ed25519 AAAA\n' };
-    const { findings } = await lintIn(files, 'a.yaml', '--cloud', 'azure');
+    const { findings } = await lintIn(files, 'a.yaml', 'azure');
     expect(brief(findings)).toEqual(['1 error missing-header', '1 error foreign-key', '2 error unknown-key']);
     expect(findings[1].message).toContain('Amazon Linux');
     expect(findings[2].fix).toContain('ssh_authorized_keys');
@@ -82,7 +82,7 @@ describe.concurrent('mistakes from published tutorials', () => {
   });
 });
 
-describe.concurrent('templates', () => {
+describe('templates', () => {
   test.each([
     ['#cloud-config\nhostname: $name\n', '2 error variable-without-braces'],
     ['#cloud-config\nruncmd:\n  - echo ${name} $$HOME\n', '3 error double-dollar'],
@@ -96,7 +96,7 @@ describe.concurrent('templates', () => {
   ])('%j', async (template, ...expected) => {
     const files = { 'a.tftpl': template, 'a.tfvars': 'name = "web"\nlines = "a\\nb"\npairs = "fqdn: a\\nb: c"\n' };
     const { findings } = await lintIn(files, 'a.tftpl');
-    expect(brief(findings).filter((finding) => finding !== '5 error unknown-key')).toEqual(expected);
+    expect(brief(findings)).toEqual(expected);
   });
 });
 

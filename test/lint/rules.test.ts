@@ -98,6 +98,7 @@ const FAMILIES: Record<string, [string | Buffer, ...string[]][]> = {
     [config(`packages: [nginx]\n${file('/a', 'owner: root:nginx')}`), '5 error owner-before-user'],
     [config(`${file('/a', 'owner: app\n    defer: true')}\nruncmd: [useradd app]`), '4 error owner-before-user'],
     [config(file('/a', 'owner: "1000:1000"')), '4 error owner-before-user'],
+    [config(`${file('/a', 'owner: redis')}\nruncmd: [apt-get install -y redis]`), '4 error owner-before-user'],
     [config(file('/home/ubuntu/a')), '3 error home-before-user'],
     [config(`${TOOL}\nbootcmd:\n  - sh /opt/tool.sh`), '6 error bootcmd-too-early'],
     [config('packages: [nginx]\nbootcmd:\n  - nginx -t'), '4 error bootcmd-too-early'],

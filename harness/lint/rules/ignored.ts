@@ -164,7 +164,7 @@ function explainIgnored(part: Part): Finding {
       `This is not the header \`${meant}\`, ${IGNORED}.`,
       `Start the line with exactly \`${meant}\`.`,
     );
-  const header = /^["']?[\w-]+["']?:(\s|$)|^\s*\{/m.test(text) ? '#cloud-config' : '#!/bin/sh';
+  const header = /^["']?[\w-]+["']?:(\s|$)|^[ \t]*\{/m.test(text) ? '#cloud-config' : '#!/bin/sh';
   const where = part.jinja ? 'the line after the jinja header' : 'the first line';
   return error(
     'missing-header',

@@ -31,15 +31,7 @@ export function* jinjaMistakes({ userData }: LintContext): Iterable<Finding> {
 
 function* unrendered({ text, declared, type }: Part): Iterable<Finding> {
   const header = HEADER.exec(text.text);
-  const isOwn =
-    header &&
-    /^(\s*(#.*)?\n)*$/.test(
-      text.text
-        .slice(0, Math.min(header.index, 2000))
-        .replace(/[ \t\r]+$/gm, '')
-        .replace(/^[ \t]+/gm, '')
-        .replace(/\n+/g, '\n'),
-    );
+  const isOwn = header && !/^[ \t]*[^#\s]/m.test(text.text.slice(0, header.index));
   if (header && isOwn) {
     const isFirst = header.index === 0 && declared;
     const cause = isFirst

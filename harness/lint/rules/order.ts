@@ -31,6 +31,7 @@ export function* ownersTooEarly(context: LintContext): Iterable<Finding> {
   );
   const packages = packagesOf(context);
   const creations = calls.filter(({ name }) => /^(user|group)add$|^add(user|group)$/.test(name));
+  const installsEarly = calls.some(({ name, early }) => early && /^(apt|apt-get|dpkg|systemd-sysusers)$/.test(name));
   const chowns = calls.filter(({ name }) => name === 'chown');
   for (const file of userData.files) {
     const owner = scalarAt(file.node, 'owner');
@@ -69,7 +70,7 @@ export function* ownersTooEarly(context: LintContext): Iterable<Finding> {
         );
       else
         yield report(
-          errorIf(!userData.incomplete && packages.length + calls.length === 0),
+          errorIf(!userData.incomplete && !installsEarly),
           'owner-before-user',
           owner?.location,
           `Ubuntu's image has no ${quote(name)} when files are written, ${effect}.`,

@@ -130,7 +130,9 @@ export function* unrenderedVariables({ userData }: LintContext): Iterable<Findin
         (/^\s*#!/.test(node.value) || SHELL_FILE.test(stringAt(config, ...path.slice(0, 2), 'path') ?? ''));
       if (isShell || SELF_EXPANDING.test(where)) continue;
       // Files and apt sources are often read by programs that expand upper-case names themselves.
-      const match = (isContent || path[0] === 'apt' ? /\$\{[a-z][\w.]*[}([]/ : /\$\{[^}\n]+\}/).exec(node.text.text);
+      const match = (isContent || path[0] === 'apt' ? /\$\{[a-z][\w.]*[}([]/ : /\$\{[^}\n]{1,200}\}/).exec(
+        node.text.text,
+      );
       const span = match && node.text.spanAt(match.index);
       if (!span || span.template || span.via || userData.payload.templateVariables.has(span.location.file)) continue;
       yield warning(

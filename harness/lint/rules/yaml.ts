@@ -230,7 +230,7 @@ function* decimalMode(node: ScalarNode | undefined): Iterable<Finding> {
   const written = node.text.text;
   const mode = node.value.toString(8).padStart(4, '0');
   // Tools that write YAML give 420 for 0644, and mean it.
-  if (/^0([4-7][045][045]|66[046]|77[0157])$/.test(mode) && !/^(4[04][04]|500)$/.test(written)) return;
+  if (/^0([4-7][045][045]|66[046]|77[0157])$/.test(mode)) return;
   yield error(
     'decimal-mode',
     node.location,
