@@ -41,7 +41,7 @@ function renderResources(request: RenderRequest, run: Run): Rendering[] {
     (one) => attempt(one.settings) || !planned.some((other) => covers(one.address, other.address)),
   );
   const all = [...configured, ...planned.filter((one) => !configured.some(({ address }) => address === one.address))];
-  const sending = all.filter((candidate) => attempt(() => sendsUserData(candidate)) !== false);
+  const sending = select(all, request).filter((candidate) => attempt(() => sendsUserData(candidate)) !== false);
   const notes = run.warnings.filter(({ rule }) => rule === 'config-not-read');
   if (sending.length === 0)
     throw new UsageError(`No resource in ${displayPath(run.dir)} sends user-data.`, {
@@ -50,8 +50,7 @@ function renderResources(request: RenderRequest, run: Run): Rendering[] {
         ? `${notes[0].message} ${notes[0].fix}`
         : `These are looked for: ${[...MACHINES.keys()].join(', ')}.`,
     });
-  run.warnings = notes;
-  return select(sending, request).map((candidate) => {
+  return sending.map((candidate) => {
     const fallback = planned.find((other) => other !== candidate && other.address === candidate.address);
     return {
       address: candidate.address,
@@ -98,7 +97,7 @@ function covers(wanted: string, address: string): boolean {
 function select(candidates: Candidate[], { keys, overrides, locate }: RenderRequest): Candidate[] {
   const wanted = overrides.resource ?? keys.terraform?.resource;
   const chosen = candidates.filter(({ address }) => !wanted || covers(wanted, address) || covers(address, wanted));
-  if (chosen.length > 0) return chosen;
+  if (chosen.length > 0 || candidates.length === 0) return chosen;
   throw new UsageError(`No resource ${wanted} sends user-data.`, {
     location: overrides.resource ? undefined : locate(['terraform', 'resource']),
     fix: `Choose from: ${candidates.map(({ address }) => address).join(', ')}.`,

@@ -10,6 +10,7 @@ export const LIMITS = {
   textLength: 32 * MIB,
   nesting: 100,
   recursion: 32,
+  evaluationDepth: 400,
   /** See `weightOf`. */
   valueWeight: 4_000_000,
   steps: 10_000_000,

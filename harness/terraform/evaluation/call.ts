@@ -55,7 +55,7 @@ function unsupported(name: string): Fault {
 /** What is computed from a secret is one too: its hash, its encoding, its pieces. */
 function inheritSensitivity(result: Value, args: readonly Value[], run: Run): Value {
   if (!args.some((arg) => arg.sensitive)) return result;
-  const secrets = [...run.secrets];
+  const secrets = [...run.secrets].filter(Boolean);
   run.spend(secrets.length);
   const isWhollySecret = args.some((arg) => arg.kind === 'string' && run.secrets.has(arg.text));
   const isEncoded = (text: string): boolean => !/\s/.test(text) && !secrets.some((secret) => text.includes(secret));

@@ -1,20 +1,27 @@
 import { Fault, invalid, isCatchable, placed, renderError, Unknowable } from '../faults.js';
+import { LIMITS, pastLimit } from '../limits.js';
 import type { Expression, ExpressionOf, Loop } from '../syntax/tree.js';
 import { asBool, asNumber, asText, describe, kindName, mismatch } from '../values/expect.js';
 import { convert, typeOf, unify } from '../values/types.js';
 import { bool, deferring, known, mapping, number, sequence, string, type Value, weightOf } from '../values/value.js';
 import { evaluateCall } from './call.js';
 import { evaluateBinary } from './operators.js';
-import { type Scope, scopeWith } from './run.js';
+import type { Scope } from './run.js';
 import { evaluateTemplate } from './template.js';
 import { traverse } from './traverse.js';
 
+const ROUND_STEPS = 5;
+
 export function evaluate(node: Expression, scope: Scope): Value {
   try {
+    if (++scope.run.depth > LIMITS.evaluationDepth)
+      throw pastLimit(`Evaluation goes deeper than the limit of ${LIMITS.evaluationDepth} expressions.`);
     scope.run.spend(1);
     return evaluateNode(node, scope);
   } catch (error) {
     throw placed(error, node.at);
+  } finally {
+    scope.run.depth--;
   }
 }
 
@@ -115,8 +122,12 @@ export function pairsOf(collection: Value): (readonly [Value, Value])[] {
 /** A scope for each round of a loop. */
 export function* roundsOf(loop: Loop, scope: Scope): Generator<Scope> {
   const pairs = evaluateAs(pairsOf, loop.collection, scope);
-  scope.run.spend(2 * pairs.length);
-  for (const [key, value] of pairs) yield scopeWith(scope, new Map().set(loop.keyName, key).set(loop.valueName, value));
+  scope.run.spend(ROUND_STEPS * pairs.length);
+  for (const [key, value] of pairs)
+    yield {
+      run: scope.run,
+      lookup: (name, at) => (name === loop.valueName ? value : name === loop.keyName ? key : scope.lookup(name, at)),
+    };
 }
 
 function evaluateFor(node: ExpressionOf<'for'>, scope: Scope): Value {

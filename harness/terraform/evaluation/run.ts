@@ -18,6 +18,8 @@ export class Run {
   readonly givenValues = new Map<string, Value>();
   warnings: Finding[] = [];
   templateDepth = 0;
+  /** How many expressions are being evaluated, one inside the other. */
+  depth = 0;
   #steps = 0;
 
   constructor(
@@ -44,7 +46,7 @@ export interface Scope {
   lookup: (name: string, at: Location) => Value | undefined;
 }
 
-export function scopeWith(outer: Scope, names: ReadonlyMap<string | undefined, Value>): Scope {
+export function scopeWith(outer: Scope, names: ReadonlyMap<string, Value>): Scope {
   return { run: outer.run, lookup: (name, at) => names.get(name) ?? outer.lookup(name, at) };
 }
 

@@ -37,9 +37,10 @@ export function renderToText(source: MappedText, variables: Variables, run: Run)
   return asString(value);
 }
 
-function render({ parts, errors }: Template, file: string, variables: Variables, run: Run): Value {
+function render({ parts, errors, warnings }: Template, file: string, variables: Variables, run: Run): Value {
   const names = [...variables.keys()];
   run.spend(names.length + parts.length);
+  run.warnings.push(...warnings);
   run.templateVariables.set(file, names);
   const missing = freeNames(parts).filter(({ name }) => !variables.has(name));
   const findings = [...errors, ...missing.slice(0, LIMITS.findings).map((use) => missingVariable(use, names))];

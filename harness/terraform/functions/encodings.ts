@@ -81,6 +81,22 @@ function decodeUrl(text: string): string {
   }
 }
 
+const UUID_NAMESPACES = new Map(
+  Object.entries({ dns: '0', url: '1', oid: '2', x500: '4' }).map(([name, digit]) => [
+    name,
+    `6ba7b81${digit}9dad11d180b400c04fd430c8`,
+  ]),
+);
+
+function namedUuid(namespace: Value, name: Value): Value {
+  const hex = UUID_NAMESPACES.get(asText(namespace)) ?? asText(namespace).replaceAll('-', '');
+  if (!/^[\da-f]{32}$/i.test(hex)) throw mismatch('dns, url, oid, x500 or a UUID', namespace);
+  const bytes = createHash('sha1').update(hex, 'hex').update(asText(name)).digest();
+  bytes.writeUInt8((bytes.readUInt8(6) & 0x0f) | 0x50, 6);
+  bytes.writeUInt8((bytes.readUInt8(8) & 0x3f) | 0x80, 8);
+  return string(bytes.toString('hex', 0, 16).replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-'));
+}
+
 export const encodingFunctions: Functions = {
   ...Object.fromEntries(Object.entries(HASHES).map(([name, hash]) => [name, onText(hash)])),
   base64decode: unary((value, call) => recalled(bytesOf(value), call)),
@@ -100,6 +116,7 @@ export const encodingFunctions: Functions = {
       mark === ' ' ? '+' : Buffer.from(mark).toString('hex').toUpperCase().replace(/../g, '%$&'),
     ),
   ),
+  uuidv5: binary(namedUuid),
   yamldecode: unary((value, { at }) => decodeYaml(mappedOf(asString(value), at))),
   yamlencode: unary((value, { at }) => string(encodeYaml(value, at))),
 };

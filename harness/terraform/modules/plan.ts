@@ -60,7 +60,7 @@ export function plannedSettings({ address, values }: PlannedResource, plan: Plan
     data.safeParse(plan.resource_changes.find((change) => change.address === address)?.change.after_unknown).data ?? {};
   const settingsFor = (content: Record<string, unknown>): Settings => ({
     at,
-    get(name) {
+    get(name): ReturnType<Settings['get']> {
       // The AWS provider leaves whichever of its two attributes is not set as unknown.
       if (content === values && unknown[name] === true && name === 'custom_data')
         throw new Unknowable([

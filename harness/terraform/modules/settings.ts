@@ -20,7 +20,7 @@ export interface Settings {
 export function settingsOf(block: Block, scope: Scope): Settings {
   return {
     at: block.at,
-    get(name) {
+    get(name): ReturnType<Settings['get']> {
       const attribute = block.attributes.get(name);
       if (!attribute) return undefined;
       const value = evaluateAs(known, attribute.expression, scope);

@@ -1,6 +1,6 @@
 import type { Finding } from '../../source/finding.js';
 import type { MappedText } from '../../source/mapped-text.js';
-import { type Fault, isCatchable } from '../faults.js';
+import { type Fault, isCatchable, renderWarning } from '../faults.js';
 import { LIMITS } from '../limits.js';
 import { Cursor, IDENTIFIER } from './cursor.js';
 import { parseExpression, parseLoop } from './expression.js';
@@ -10,6 +10,9 @@ import type { Template, TemplatePart } from './tree.js';
 // HCL reads text a line at a time, and that is as far as a `~` reaches.
 const LINE_TEXT_END = /\$\$\{|%%\{|\$\{|%\{|\n|\r(?!\n)/g;
 const QUOTED_TEXT_END = /\$\$\{|%%\{|\$\{|%\{|["\\\n\r]/g;
+// After a `$` or `%` and one blank, HCL reads the line's end on its own, so a `~` leaves that blank.
+const SEPARATE_LINE_END = /[$%][ \t\v\f](\r?)$/;
+const LONE_RETURN = /\r(?!\n)/y;
 const ESCAPE = /\\(?:[nrt"\\]|u[\da-fA-F]{4}|U(?:000[\da-fA-F]|0010)[\da-fA-F]{4})/y;
 const LONGEST_QUOTE = 60;
 
@@ -17,10 +20,11 @@ export function parseTemplate(source: MappedText): Template {
   const cursor = new Cursor(source);
   const tokens: Token[] = [];
   const errors: Finding[] = [];
+  const warnings: Finding[] = [];
   while (!cursor.atEnd && errors.length < LIMITS.findings) {
     const start = cursor.offset;
     try {
-      tokens.push(nextToken(cursor, LINE_TEXT_END));
+      tokens.push(cursor.matchHere(LONE_RETURN) ? restAsText(cursor, warnings) : nextToken(cursor, LINE_TEXT_END));
     } catch (error) {
       if (!isCatchable(error)) throw error;
       errors.push(...error.findings);
@@ -28,12 +32,22 @@ export function parseTemplate(source: MappedText): Template {
     }
   }
   try {
-    return { parts: nestTokens(stripSpace(tokens), cursor), errors };
+    return { parts: nestTokens(stripSpace(tokens), cursor), errors, warnings };
   } catch (error) {
     // A directive that could not be read leaves its partner unmatched, which is no second fault.
-    if (errors.length > 0) return { parts: [], errors };
+    if (errors.length > 0) return { parts: [], errors, warnings };
     throw error;
   }
+}
+
+/** HCL's scanner gives up at a carriage return with no line feed, and takes the rest of the file as text. */
+function restAsText(cursor: Cursor, warnings: Finding[]): Token {
+  const at = cursor.here();
+  const rest = cursor.text.slice(cursor.offset - 1);
+  cursor.offset = cursor.text.length;
+  const message = 'Terraform evaluates nothing after this carriage return, which has no line feed.';
+  if (/[$%]\{/.test(rest)) warnings.push(renderWarning('lone-carriage-return', message, at, 'Remove it.'));
+  return { kind: 'text', at, text: rest.replace(/([$%])\1\{/g, '$1{'), verbatim: true };
 }
 
 /** What follows an opening quote. */
@@ -86,7 +100,11 @@ function nextToken(cursor: Cursor, textEnd: RegExp): Token {
       text += stop.slice(1);
       cursor.offset += stop.length;
     } else {
-      if (stop === '\n' && !isQuoted) text += source[cursor.offset++];
+      const lineEnd = stop === '\n' ? SEPARATE_LINE_END.exec(text.slice(-3))?.[1] : undefined;
+      if (lineEnd !== undefined && !isQuoted) {
+        cursor.offset -= lineEnd.length;
+        text = text.slice(0, text.length - lineEnd.length);
+      } else if (stop === '\n' && !isQuoted) text += source[cursor.offset++];
       return { kind: 'text', at, text, verbatim: !isQuoted && cursor.source.spanAt(offset)?.verbatim === true };
     }
   }

@@ -41,6 +41,7 @@ export type TemplatePart =
 export interface Template {
   parts: TemplatePart[];
   errors: Finding[];
+  warnings: Finding[];
 }
 
 export interface Attribute {

@@ -20,8 +20,8 @@ export class BigFloat {
   ) {}
 
   static integer(value: number | bigint): BigFloat {
-    const whole = BigInt(value);
-    return new BigFloat(whole, 0, Math.max(INTEGER_BITS, bitLength(whole)));
+    const bits = typeof value === 'number' ? INTEGER_BITS : Math.max(INTEGER_BITS, bitLength(value));
+    return new BigFloat(BigInt(value), 0, bits);
   }
 
   static double(value: number): BigFloat {

@@ -1,0 +1,116 @@
+import { expect, test } from 'vitest';
+import { render, renderAll } from './rendering.js';
+
+const azure = (value: string) => `resource "azurerm_linux_virtual_machine" "a" {\n  custom_data = ${value}\n}\n`;
+const folder = (main: string, terraform = {}) => render({ 'main.tf': main }, { terraform });
+
+test('the Azure example gives its payload and its details', async () => {
+  const values = { 'tls_private_key.deploy.public_key_openssh': 'ssh-ed25519 AAAA\n' };
+  const { payload, faults, sourceOf } = await render({}, { terraform: { values } }, { baseDir: 'scenarios/azure-vm' });
+  expect(faults).toEqual([]);
+  expect(sourceOf('WORKERS=4')).toBe('cloud-init.yaml.tftpl:6');
+  expect(payload?.resource).toMatchObject({
+    cloud: 'azure',
+    adminUser: 'shopadmin',
+    region: 'westeurope',
+    hostname: 'vm-shop-dev',
+    sshKeys: ['ssh-ed25519 AAAA\n'],
+  });
+});
+
+test('the EC2 example maps through gzip, base64, MIME and yamlencode', async () => {
+  const { payload, sourceOf } = await render({}, { terraform: {} }, { baseDir: 'scenarios/ec2-instance' });
+  expect(['"users"', '"path"', 'Content-Disposition', 'install -d'].map(sourceOf)).toEqual([
+    'main.tf:21',
+    'main.tf:23',
+    'main.tf:29',
+    'queues.sh.tftpl:5',
+  ]);
+  expect(payload?.resource).toMatchObject({ cloud: 'ec2', region: 'eu-west-1', imdsV2Only: true });
+});
+
+test('exactly one layer of base64 is undone', async () => {
+  expect((await folder(azure('"#cloud-config"'))).faults).toEqual(['base64-required main.tf:2']);
+  expect((await folder(azure('base64encode(base64encode("#!"))'))).text).toBe('IyE=');
+  expect((await folder('resource "azurerm_virtual_machine" "a" {\n os_profile { custom_data = "#!" }\n}')).text).toBe(
+    '#!',
+  );
+});
+
+test('all that is missing or unknown is named, and only if it is needed', async () => {
+  const main = `${azure('base64encode("${var.x} ${random_id.r.hex} ${local.m.ok}")')}variable "x" {}\nvariable "unused" {}\nresource "random_id" "r" {}\nlocals { m = { ok = 1, later = random_id.r.dec } }`;
+  expect((await folder(main)).faults).toEqual(['missing-variable main.tf:4', 'unknown-value main.tf:2']);
+  const given = await render(
+    { 'main.tf': main, 'a.auto.tfvars': 'x = "auto"', 'terraform.tfvars': 'x = "first"' },
+    { terraform: { values: { 'random_id.r.hex': 'ff' } } },
+  );
+  expect(given.text).toBe('auto ff 1');
+});
+
+test('count, for_each and child modules give one rendering for each instance', async () => {
+  const files = {
+    'main.tf': 'module "m" {\n source = "./m"\n for_each = toset(["b", "a"])\n app = { name = each.key }\n}',
+    'm/main.tf': `variable "app" { type = object({ name = string, port = optional(number, 80) }) }
+      data "template_file" "t" {
+        template = file("\${path.module}/t")
+        vars = var.app
+      }
+      resource "aws_instance" "i" {
+        count = var.app.name == "a" ? 2 : 0
+        user_data = <<-EOT
+          #\${count.index} \${data.template_file.t.rendered} \${terraform.workspace}
+        EOT
+      }`,
+    'm/t': '${name}:${port}',
+  };
+  expect(
+    (await renderAll(files, { terraform: {} })).map(({ address, payload }) => `${address} ${payload?.text.text}`),
+  ).toEqual(['module.m["a"].aws_instance.i[0] #0 a:80 default\n', 'module.m["a"].aws_instance.i[1] #1 a:80 default\n']);
+  await expect(renderAll(files, { terraform: { resource: 'aws_instance.x' } })).rejects.toThrow(
+    'No resource aws_instance.x',
+  );
+});
+
+test.each([
+  ['reference-cycle', 'locals {\n a = local.b\n b = local.a\n}', 'local.a'],
+  ['undefined-reference', '', 'local.a'],
+  ['undefined-reference', '', '"echo ${HOME}"'],
+  ['invalid-value', 'variable "a" {\n type = number\n default = "x"\n}', 'var.a'],
+  [
+    'invalid-value',
+    'variable "a" {\n default = 1\n validation {\n condition = var.a > 1\n error_message = "no"\n}\n}',
+    'var.a',
+  ],
+  ['terraform-syntax', 'locals {', '""'],
+  ['render-limit', 'module "again" { source = "./" }', '""'],
+])('%s: %j', async (rule, declarations, value) => {
+  expect(
+    (await folder(azure(`base64encode(${value})`) + declarations)).findings.map((finding) => finding.rule),
+  ).toEqual([rule]);
+});
+
+test('another image warns', async () => {
+  const image = 'source_image_reference {\n publisher = "OpenLogic"\n offer = "CentOS"\n sku = "7_9"\n}';
+  expect((await folder(azure(`"IyE="\n${image}`))).faults).toEqual(['image-differs main.tf:3']);
+});
+
+test('a plan supplies what cannot be evaluated, and the resources of remote modules', async () => {
+  const resource = (address: string) => ({
+    address,
+    type: 'azurerm_linux_virtual_machine',
+    values: { custom_data: 'IyE=', admin_username: 'ops' },
+  });
+  const root_module = {
+    resources: [resource('azurerm_linux_virtual_machine.a')],
+    child_modules: [{ resources: [resource('module.far.azurerm_linux_virtual_machine.b')] }],
+  };
+  const files = {
+    'main.tf': azure('provider::x::y()'),
+    'plan.json': JSON.stringify({ format_version: '1.2', planned_values: { root_module } }),
+  };
+  const all = await renderAll(files, { terraform: { plan: 'plan.json' } });
+  expect(all.map(({ payload }) => `${payload?.text.text} ${payload?.resource?.adminUser}`)).toEqual([
+    '#! ops',
+    '#! ops',
+  ]);
+});
