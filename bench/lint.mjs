@@ -1,4 +1,5 @@
-// Times `bootcheck lint` beside `cloud-init schema -c`, whole process, on one file and on 100: node bench/lint.mjs [rounds]
+// Times `bootcheck lint` beside `cloud-init schema -c`, whole process, on one file and on 100:
+// node bench/lint.mjs [rounds] [files]
 // Without cloud-init on the host, Debian's package is unpacked into a temporary folder and its libraries are installed.
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -7,6 +8,7 @@ import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 
 const ROUNDS = Number(process.argv[2] ?? 9);
+const FILES = Number(process.argv[3] ?? 100);
 const CLI = fileURLToPath(new URL('../dist/bootcheck.js', import.meta.url));
 const LIBRARIES = [
   'configobj',
@@ -74,7 +76,7 @@ try {
   const peer = await findCloudInit();
   const { images, image } = JSON.parse((await execa('node', [CLI, 'sandbox', 'status', '--json'])).stdout);
   const lint = ['node', CLI, 'lint', '--offline', '--schema', images.find(({ alias }) => alias === image).schemaFile];
-  const files = Array.from({ length: 100 }, (_, number) => `config-${number}.yaml`);
+  const files = Array.from({ length: FILES }, (_, number) => `config-${number}.yaml`);
   for (const [number, file] of files.entries()) writeFileSync(join(cwd, file), configNumber(number));
 
   // One run of each first, which compiles Python's byte code and warms the page cache.
@@ -98,7 +100,7 @@ try {
   const cell = ({ ms, megabytes }) => `${(ms / 1000).toFixed(2)} s, ${Math.round(megabytes)} MB`;
   for (const [count, ours, theirs] of [
     [1, median(runs.ours), median(runs.theirs)],
-    [100, median(runs.oursAll), theirsAll],
+    [FILES, median(runs.oursAll), theirsAll],
   ]) {
     console.log(`| ${count} | ${cell(ours)} | ${cell(theirs)} | ${(theirs.ms / ours.ms).toFixed(1)} |`);
   }

@@ -1,6 +1,7 @@
 import type { Finding } from '../source/finding.js';
 import { MappedText } from '../source/mapped-text.js';
 import { Masker } from '../source/masker.js';
+import { LimitError } from '../userdata/limits.js';
 import { readUserData, type UserData } from '../userdata/model.js';
 import { error, type LintContext, type LintOptions, type Rule, warning } from './rule.js';
 import { earlyEnds, unitDeadlocks, waitsForItself } from './rules/boot-flow.js';
@@ -56,16 +57,19 @@ const DEPENDS_ON_BRANCH =
 const MOST_PER_RULE = 50;
 
 export async function lintUserData(userData: UserData, options: LintOptions): Promise<Finding[]> {
-  const { refusal } = userData;
-  if (refusal) {
-    const refused = error(
-      'over-limit',
-      refusal.location,
-      `The user-data was not read: ${refusal.message}.`,
-      'Fetch large files during the boot instead of embedding them.',
-    );
-    return [...sizeLimit({ ...options, userData, shells: [], calls: [] }), refused];
+  let { refusal } = userData;
+  try {
+    if (!refusal) return await lintBranches(userData, options);
+  } catch (thrown) {
+    if (!(thrown instanceof LimitError)) throw thrown;
+    refusal = { message: thrown.message, location: thrown.location ?? userData.payload.origin };
   }
+  const fix = 'Fetch large files during the boot instead of embedding them.';
+  const refused = error('over-limit', refusal.location, `The user-data was not checked: ${refusal.message}.`, fix);
+  return [...sizeLimit({ ...options, userData, shells: [], calls: [] }), refused];
+}
+
+async function lintBranches(userData: UserData, options: LintOptions): Promise<Finding[]> {
   const branches = [userData, ...userData.otherBranches].map((branch) => applyRules(branch, options));
   const keys = branches.map((findings) => new Set(findings.map(keyOf)));
   const findings = branches

@@ -7,6 +7,7 @@ export const LIMITS = {
   depth: 64,
   yamlTokens: 200_000,
   yamlNodes: 100_000,
+  shellCommands: 20_000,
 } as const;
 
 export class LimitError extends Error {

@@ -11,6 +11,8 @@ export interface ParsedShell {
   error?: ShellError;
 }
 
+const MOST_NESTED_WORK = 500_000;
+
 /** Parses as bash, whose grammar includes that of `sh`. */
 export function parseShell(code: string): ParsedShell {
   const tree = parse(code);
@@ -42,6 +44,8 @@ export function walkShell(root: SyntaxNode, visit: (node: SyntaxNode, ancestors:
     // A script in escaped backticks counts its offsets in a text of its own.
     if (node.type === 'Script' && node.source !== undefined) return;
     visit(node, ancestors);
+    // Each level of `$( )` parses its text again, so a long one that is deeply nested stays closed.
+    if (node.type === 'CommandExpansion' && node.text.length * ancestors.length > MOST_NESTED_WORK) return;
     ancestors.push(node);
     forEachChild(node, descend);
     ancestors.pop();

@@ -261,6 +261,10 @@ describe('clouds', () => {
   });
 });
 
+test('refuses a script with too many commands', async () => {
+  expect(brief(await lintText(sh('a\n'.repeat(20_001))))).toEqual(['1 error over-limit']);
+});
+
 test('names the nearest valid key', async () => {
   const [finding] = await lintText(config('packges: [a]'));
   expect(finding.fix).toBe('Did you mean `packages`?');

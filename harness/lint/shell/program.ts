@@ -3,6 +3,7 @@ import { posix } from 'node:path';
 import type { Command, SyntaxNode, Word } from 'unbash';
 import type { Location } from '../../source/location.js';
 import { MappedText } from '../../source/mapped-text.js';
+import { LIMITS, LimitError } from '../../userdata/limits.js';
 import type { UserData } from '../../userdata/model.js';
 import type { Script } from '../../userdata/scripts.js';
 import { parseShell, type ShellError, walkShell } from '../../userdata/shell.js';
@@ -121,6 +122,7 @@ function readShell(script: Script, code: MappedText, dialect: Shell['dialect'], 
     caller,
     runs,
   };
+  let commands = 0;
   walkShell(tree, (node, ancestors) => {
     shell.nodes.push({ node, ancestors: [...ancestors] });
     if (node.type === 'Assignment') assigned.add(node.name);
@@ -128,6 +130,9 @@ function readShell(script: Script, code: MappedText, dialect: Shell['dialect'], 
     if (node.type === 'ArithmeticWord') assigned.add(node.value);
     if (node.type === 'ParameterExpansion' && node.operation?.operator.endsWith('=')) assigned.add(node.parameter);
     if (node.type !== 'Command') return;
+    if (++commands > LIMITS.shellCommands) {
+      throw new LimitError(`a script has more than ${LIMITS.shellCommands} commands`, script.location);
+    }
     const name = node.name?.value ?? '';
     if (/^(\.|source|eval)$/.test(name) || (name === 'export' && node.args.some(({ text }) => /^"?[$`]/.test(text))))
       shell.sources = true;
