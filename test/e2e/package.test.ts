@@ -83,7 +83,7 @@ test.concurrent("installed from npm pack's file, it boots, also under vitest", a
   await checkTypes(project, ['--skipLibCheck', 'nginx.test.ts', 'endings.spec.ts']);
   const { stderr } = await inside(project)({
     reject: false,
-  })`npx --no-install vitest run --maxWorkers 2 --reporter json --outputFile tests.json`;
+  })`npx --no-install vitest run --maxWorkers 1 --reporter json --outputFile tests.json`;
   const tests = readJson(project, 'tests.json').testResults.flatMap((file) => file.assertionResults);
   expect(Object.fromEntries(tests.map((each) => [each.title, each.failureMessages[0] ?? each.status])), stderr).toEqual(
     {
