@@ -1,3 +1,4 @@
+import { readFile } from 'node:fs/promises';
 import type { Value } from '../checks/matcher.js';
 import type { Finding } from '../source/finding.js';
 
@@ -7,15 +8,12 @@ export const MADE_UP = /placeholder|\bcurl\b|Etc\/UTC|8080/;
 const NEVER_VARIABLES = /^(HOME|PATH|PWD|USER|SHELL|HOSTNAME|var|local|module|data|path|each|count)$/;
 
 /** A made-up value for each variable that rendering missed, of the type that its file seems to want. */
-export async function guessPlaceholders(
-  findings: readonly Finding[],
-  read: (file: string) => Promise<string>,
-): Promise<Record<string, Value>> {
+export async function guessPlaceholders(findings: readonly Finding[]): Promise<Record<string, Value>> {
   const guessed = new Map<string, Value>();
   for (const { rule, message, file } of findings) {
     const name = rule === 'missing-variable' ? /"([A-Za-z_][\w-]*)"/.exec(message)?.[1] : undefined;
     if (!name || !file || guessed.has(name) || NEVER_VARIABLES.test(name)) continue;
-    const text = await read(file);
+    const text = await readFile(file, 'utf8');
     // A value for the shell's own variable would hide the fault of not escaping it.
     const isShells =
       name === name.toUpperCase() && new RegExp(`\\b${name}=(?!["']?\\$\\{${name}\\})|\\bfor ${name} in`).test(text);
@@ -27,7 +25,9 @@ export async function guessPlaceholders(
 
 function byDeclaration(name: string, text: string): Value {
   const [, outer, inner] =
-    new RegExp(`variable\\s+"${name}"\\s*\\{[^]*?^\\s*(?:type\\s*=\\s*(\\w+)(?:\\((\\w+))?|\\})`, 'm').exec(text) ?? [];
+    new RegExp(`variable\\s+"${name}"\\s*\\{(?:(?!^variable\\b)[^])*?\\btype\\s*=\\s*(\\w+)(?:\\((\\w+))?`, 'm').exec(
+      text,
+    ) ?? [];
   if (outer === 'list' || outer === 'set') return inner === 'string' ? [byName(name)] : [];
   if (outer === 'map') return {};
   return outer === 'bool' || (outer === 'number' ? 1 : byName(name));

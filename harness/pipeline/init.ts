@@ -1,4 +1,4 @@
-import { mkdir, readdir, readFile, stat, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, stat, writeFile } from 'node:fs/promises';
 import { basename, join, relative, resolve } from 'node:path';
 import { deriveChecks } from '../checks/derive.js';
 import type { Check } from '../checks/schema.js';
@@ -51,13 +51,17 @@ export async function init(source?: string, options: InitOptions = {}): Promise<
     const vars = spec.vars || guessed ? { ...spec.vars, ...guessed } : undefined;
     return planTargets([{ ...spec, vars }], { env: options.env, signal: options.signal }, undefined);
   };
-  const unfilled = await planWith(undefined);
-  const guessed = await guessPlaceholders(
-    unfilled.flatMap((plan) => plan.findings),
-    (file) => readFile(file, 'utf8'),
-  );
+  let plans = await planWith(undefined);
+  const guessed: NonNullable<ScenarioSpec['vars']> = {};
+  // Rendering may stop at the first variable that it misses.
+  for (;;) {
+    const findings = plans.flatMap((plan) => plan.findings);
+    // What a folder's template misses is a fault of the code that calls it.
+    const more = await guessPlaceholders(findings.filter(({ file = '' }) => !isFolder || isTerraform(file)));
+    if (Object.keys(more).every((name) => Object.hasOwn(guessed, name))) break;
+    plans = await planWith(Object.assign(guessed, more));
+  }
   const placeholders = Object.keys(guessed);
-  const plans = placeholders.length > 0 ? await planWith(guessed) : unfilled;
 
   const spec = specFrom(folder);
   if (placeholders.length > 0) spec.vars = { ...spec.vars, ...guessed };
@@ -75,8 +79,11 @@ function nameAfter(source?: string): string {
   return stem.replace(/[^\w.-]+/g, '-').replace(/^\W+|\W+$/g, '') || 'config';
 }
 
+function isTerraform(file: string): boolean {
+  return /\.(tf|tofu)(\.json)?$/.test(file);
+}
+
 async function isTerraformFolder(source: string): Promise<boolean> {
-  const isTerraform = (name: string): boolean => /\.(tf|tofu)(\.json)?$/.test(name);
   const stats = await stat(source).catch(() => undefined);
   if (!stats) throw new UsageError(`no such file or folder: ${source}`);
   if (stats.isDirectory()) {

@@ -83,11 +83,13 @@ test('no placeholder hides a shell variable that the template forgot to escape',
 test('a Terraform folder keeps its variable files, and its secrets stay out', async () => {
   const main = `variable "tool" {}
 variable "token" { sensitive = true }
+variable "label" {}
+variable "size" { type = number }
 variable "zones" {
   type = list(string)
 }
 resource "aws_instance" "web" {
-  user_data = "#cloud-config\\npackages: [\${var.tool}]\\nwrite_files: [{path: /\${var.token}}]\\n# \${var.zones[0]}"
+  user_data = "#cloud-config\\npackages: [\${var.tool}]\\nwrite_files: [{path: /\${var.token}}]\\n# \${var.zones[0]} \${var.label} \${var.size}"
 }
 `;
   const files = { 'infra/main.tf': main, 'dev.tfvars': 'tool = "jq"\ntoken = "hunter2hunter2"\n' };
@@ -95,7 +97,7 @@ resource "aws_instance" "web" {
   expect(scenario).toEqual({
     terraform: { dir: '../../infra' },
     var_files: ['../../dev.tfvars'],
-    vars: { zones: ['placeholder'] },
+    vars: { zones: ['placeholder'], label: 'placeholder', size: 1 },
     checks: [{ package: 'jq', installed: true }],
   });
 });
