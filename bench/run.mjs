@@ -1,0 +1,142 @@
+// Times bootcheck against the by-hand recipe, in alternation, on the same sandbox, image and config.
+//
+//   node bench/run.mjs [rounds] [single|watch|many ...]
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { bootcheck, median, ROOT, sandbox, scratch, secondsOf } from '../scripts/measuring.mjs';
+
+const MANY = 8;
+// A person takes at least this long between two saves.
+const THINKING_MS = 4000;
+
+const [rounds = 5, ...asked] = process.argv.slice(2);
+const { client, image } = await sandbox();
+const [TEMPLATE, SCENARIO] = ['cloud-init.yaml.tftpl', 'scenario.yaml'];
+const original = (name) => readFileSync(join(ROOT, 'scenarios/nginx', name), 'utf8');
+const cwd = scratch({ [TEMPLATE]: original(TEMPLATE), [SCENARIO]: original(SCENARIO) });
+const userData = (await bootcheck(['render', '.'], { cwd, stripFinalNewline: false })).stdout;
+
+async function byHand() {
+  const name = `by-hand-${process.pid}`;
+  const inGuest = (...argv) => client(['exec', name, '--', ...argv]);
+  const phases = {
+    launch: await secondsOf(() => client(['launch', image, name, `--config=user.user-data=${userData}`])),
+  };
+  try {
+    phases.boot = await secondsOf(() => inGuest('cloud-init', 'status', '--wait', '--long'));
+    phases.checks = await secondsOf(async () => {
+      await inGuest('grep', 'IaC-Lab', '/var/www/html/index.html');
+      await inGuest('curl', '-fsS', 'localhost/health');
+      await inGuest('systemctl', 'is-active', 'nginx');
+    });
+    phases.collect = await secondsOf(() =>
+      client(['file', 'pull', `${name}/var/log/cloud-init-output.log`, join(scratch(), 'log')]),
+    );
+  } finally {
+    phases.purge = await secondsOf(() => client(['delete', '--force', name]));
+  }
+  return { ...phases, total: Object.values(phases).reduce((sum, seconds) => sum + seconds) };
+}
+
+function passed(json) {
+  const { results } = JSON.parse(json);
+  if (results.some(({ outcome }) => outcome !== 'passed')) throw new Error(`the scenario did not pass:\n${json}`);
+  return results[0].seconds;
+}
+
+async function once() {
+  const run = bootcheck(['run', '--json'], { cwd });
+  const total = await secondsOf(() => run);
+  return { ...passed((await run).stdout), total };
+}
+
+async function alternate(ours) {
+  const samples = { hand: [], ours: [] };
+  for (let round = 0; round < Number(rounds); round += 1) {
+    samples.hand.push(await byHand());
+    samples.ours.push(await ours(round));
+  }
+  return samples;
+}
+
+function report(title, { hand, ours }, target, guests = 1) {
+  const phases = (samples) =>
+    Object.keys(samples[0])
+      .map((phase) => `${phase} ${median(samples.map((sample) => sample[phase])).toFixed(2)}`)
+      .join(', ');
+  const [theirs, mine] = [hand, ours].map((samples) => median(samples.map(({ total }) => total)));
+  console.log(
+    `${title}: ${mine.toFixed(2)} s against ${(theirs * guests).toFixed(2)} s by hand, ratio ${(mine / theirs / guests).toFixed(2)} (target ${target})`,
+  );
+  console.log(`  by hand:   ${phases(hand)}\n  bootcheck: ${phases(ours)}`);
+}
+
+async function single() {
+  report('run nginx', await alternate(once), 1);
+}
+
+async function watch() {
+  const run = bootcheck(['run', '--watch', '--json'], { cwd, buffer: false, stderr: 'ignore' });
+  const lines = createInterface({ input: run.stdout })[Symbol.asyncIterator]();
+  const nextVerdict = async () => {
+    let json = '';
+    while (!json.endsWith('\n}')) {
+      const { value, done } = await lines.next();
+      if (done) throw new Error('the watch has ended');
+      json += `\n${value}`;
+    }
+    return passed(json);
+  };
+  const save = async (file, added) => {
+    const started = performance.now();
+    writeFileSync(join(cwd, file), original(file) + added);
+    const phases = await nextVerdict();
+    const total = (performance.now() - started) / 1000;
+    await sleep(THINKING_MS);
+    return { ...phases, total };
+  };
+  try {
+    await nextVerdict();
+    await sleep(THINKING_MS);
+    const rechecks = [];
+    const samples = await alternate(async (round) => {
+      rechecks.push((await save(SCENARIO, `  - {command: echo ${round}, stdout: ${round}}\n`)).total);
+      return save(TEMPLATE, `# edit ${round}\n`);
+    });
+    report('run --watch, config saved', samples, 0.5);
+    console.log(`run --watch, checks saved: ${median(rechecks).toFixed(2)} s (target 1 s)`);
+  } finally {
+    run.kill('SIGINT');
+    await run;
+    for (const file of [TEMPLATE, SCENARIO]) writeFileSync(join(cwd, file), original(file));
+  }
+}
+
+/** Also gives the harness's peak memory, as the kernel counted it. */
+async function runMany(...flags) {
+  const run = bootcheck(['run', ...Array(MANY).fill('.'), '--json', ...flags], { cwd });
+  let megabytes = 0;
+  const sample = setInterval(() => {
+    megabytes =
+      Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${run.pid}/status`, 'utf8'))?.[1] ?? 0) / 1000 || megabytes;
+  }, 100);
+  run.once('exit', () => clearInterval(sample));
+  const total = await secondsOf(() => run);
+  passed((await run).stdout);
+  return { total, megabytes };
+}
+
+async function many() {
+  report(`${MANY} scenarios, default --jobs`, await alternate(() => runMany()), 0.65, MANY);
+  console.log(
+    `harness memory with ${MANY} guests: ${(await runMany('--jobs', `${MANY}`)).megabytes.toFixed(0)} MB (target 250 MB)`,
+  );
+}
+
+// The first launch of an image unpacks it.
+await once();
+for (const [name, measure] of Object.entries({ single, watch, many })) {
+  if (asked.length === 0 || asked.includes(name)) await measure();
+}
