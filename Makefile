@@ -29,10 +29,13 @@ nightly: backend
 	sh scripts/nightly.sh
 
 bench: sandbox
-	node bench/run.mjs
+	for script in run lint render trace checks clouds; do node bench/$$script.mjs || exit; done
 
 chaos: sandbox
 	node stress/chaos.mjs
+
+stress: chaos
+	node stress/repeat.mjs
 
 lint: build tools
 	npx biome ci .
