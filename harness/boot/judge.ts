@@ -8,6 +8,7 @@ import { explainMessages } from './explain/messages.js';
 import { explainKernelConfig } from './explain/needs-vm.js';
 import { explainCutOffs } from './explain/reboots.js';
 import type { SchemaComplaint } from './explain/schema.js';
+import { explainSilence } from './explain/silence.js';
 import { explainUnits } from './explain/units.js';
 import { explainUntracedScripts } from './explain/untraced.js';
 import type { History } from './history/history.js';
@@ -39,8 +40,9 @@ export function judge(history: History, complaints: readonly SchemaComplaint[] =
     ...explainCutOffs(history),
   ]);
   const ending = explainEnding(history);
+  const silent = hasError([...findings, ...ending]) ? [] : explainSilence(history);
   return {
-    findings: withoutRepeats([...findings, ...ending, ...checkBudget(timeline, history)]),
+    findings: withoutRepeats([...findings, ...ending, ...silent, ...checkBudget(timeline, history)]),
     notes: notesOn(history, [...messages.imageMessages, ...untraced.imageScripts, ...imageUnits]),
     timeline,
     settled: history.ending === 'ended' && !hasError(ending),

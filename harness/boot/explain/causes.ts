@@ -1,3 +1,5 @@
+import { clip } from './findings.js';
+
 /** Why a program failed, where its output is known. */
 export interface Cause {
   why: string;
@@ -67,5 +69,6 @@ const CAUSES: [RegExp, Cause][] = [
 ];
 
 export function causeIn(output: string): Cause | undefined {
-  return CAUSES.find(([pattern]) => pattern.test(output))?.[1];
+  const text = clip(output);
+  return CAUSES.find(([pattern]) => pattern.test(text))?.[1];
 }

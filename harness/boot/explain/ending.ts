@@ -74,7 +74,10 @@ function explainEarlyEnd(history: History): Finding[] {
   const isComplete = facts?.hasResult && !(boot && wasSignalled(boot));
   if (status?.status === 'disabled') {
     const location = findMention(userData, DISABLES) ?? userData.payload.origin;
-    const hasFinished = isComplete || boots.some(({ spans }) => spans.some(({ module }) => module === 'final_message'));
+    const hasFinished =
+      isComplete ||
+      boots.length === 0 ||
+      boots.some(({ spans }) => spans.some(({ module }) => module === 'final_message'));
     const message = hasFinished
       ? 'the user-data disabled cloud-init, so it does not run on later boots'
       : 'the user-data disabled cloud-init before its last stages, so they did not run';

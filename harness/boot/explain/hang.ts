@@ -69,6 +69,7 @@ export function explainHang(history: History): Finding {
 
   const activity = activityOf(history);
   const jobs = (facts?.jobs ?? []).filter(({ unit }) => !/^cloud-(init|config|final)|\.target$/.test(unit));
+  jobs.sort((a, b) => Number(b.state === 'running') - Number(a.state === 'running'));
   const blocker = jobs.find(({ state }) => state === 'running')?.unit;
   const duration =
     activity?.since === undefined ? '' : ` after ${formatDuration(Math.max(0, now - activity.since) * 1000)}`;

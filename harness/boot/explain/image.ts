@@ -23,7 +23,9 @@ export function explainUnusableImage(history: History): Finding | undefined {
     );
   }
   // After a deliberate reboot, a cloud-init that the user-data disabled is no fault of the image.
-  if (neverRan && !findMention(userData, /cloud-init\.disabled/)) {
+  const disabledItself =
+    history.userDataHash && !hasOtherBytes(history) && findMention(userData, /cloud-init\.disabled/);
+  if (neverRan && !disabledItself) {
     const isMarked = status?.boot_status_code === 'disabled-by-marker-file';
     const fix = isMarked
       ? `remove /etc/cloud/cloud-init.disabled, and ${GENERALISE}`

@@ -1,5 +1,7 @@
-import type { History } from '../history/history.js';
-import { type Boot, type LogRecord, moduleName } from '../history/log.js';
+import { type History, wentDownAfter } from '../history/history.js';
+import { type Boot, isSignal, type LogRecord, moduleName } from '../history/log.js';
+import { clip } from './findings.js';
+import { findTrigger } from './shutdown-trigger.js';
 
 /** A warning or an error of cloud-init's own. */
 export interface Problem {
@@ -12,32 +14,45 @@ export interface Problem {
   step?: string;
   /** cloud-init had not looked at the user-data yet. */
   isEarly: boolean;
+  /** cloud-init was being ended. */
+  isLate?: boolean;
   /** The log of the module's run. */
   context: readonly LogRecord[];
 }
 
+const MOST_PROBLEMS = 500;
 const QUIET_LEVELS = new Set(['TRACE', 'DEBUG', 'INFO']);
 /** How cloud-init takes a reboot. What a reboot cut off, and a cloud-init that was killed, have their own findings. */
 const GOING_DOWN =
   /received SIG|^Received signal|Rebooting after upgrade|^sys\.exit\(\d+\) called|^Failed due to systemd unit failure/;
 
 /** From the log, which remembers every boot, and from the status for what the log has lost. */
-export function problemsIn({ boots, status }: History): Problem[] {
-  const logged = boots.flatMap(problemsInBoot);
+export function problemsIn(history: History): Problem[] {
+  const { boots, status } = history;
+  const logged = boots
+    .flatMap((boot, index) => problemsInBoot(boot, index === 0, beginningOfTheEnd(index + 1, history)))
+    .slice(0, MOST_PROBLEMS);
   const texts = new Set(logged.map(({ text }) => text.trim()));
   const modules = new Set(logged.map(({ module }) => module));
   const unlogged = { isEarly: false, context: [] };
-  const errors = (status?.errors ?? []).flatMap((error): Problem[] => {
-    const [, name, text = error] = /^\('([\w-]+)', \w+\(['"]?([\s\S]*?)['"]?\)\)$/.exec(error) ?? [];
-    const module = moduleName(name);
-    const isLogged = module ? modules.has(module) : logged.some(isCrash);
-    return isLogged ? [] : [{ ...unlogged, level: 'ERROR', module, text: text.replaceAll('\\n', '\n') }];
-  });
+  const errors = (status?.errors ?? [])
+    .slice(0, MOST_PROBLEMS)
+    .map(clip)
+    .flatMap((error): Problem[] => {
+      const [, name, text = error] = /^\('([\w-]+)', \w+\(['"]?([\s\S]*?)['"]?\)\)$/.exec(error) ?? [];
+      const module = moduleName(name);
+      const isLogged = module ? modules.has(module) : logged.some(isCrash);
+      return isLogged ? [] : [{ ...unlogged, level: 'ERROR', module, text: text.replaceAll('\\n', '\n') }];
+    });
   const warnings = Object.entries(status?.recoverable_errors ?? {}).flatMap(([level, messages]) =>
-    messages.filter((text) => !texts.has(text.trim())).map((text) => ({ ...unlogged, level, text })),
+    messages
+      .slice(0, MOST_PROBLEMS)
+      .map(clip)
+      .filter((text) => !texts.has(text.trim()))
+      .map((text) => ({ ...unlogged, level, text })),
   );
   return [...logged, ...errors, ...warnings].filter(
-    (problem) => !GOING_DOWN.test(problem.text) && !isPreview(problem, logged),
+    (problem) => !problem.isLate && !GOING_DOWN.test(problem.text) && !isPreview(problem, logged),
   );
 }
 
@@ -53,20 +68,28 @@ function isPreview({ text, step }: Problem, logged: readonly Problem[]): boolean
   );
 }
 
-function problemsInBoot({ records }: Boot, number: number): Problem[] {
+/** When a signal or a script's shutdown came. What cloud-init still manages from then on is a matter of luck. */
+function beginningOfTheEnd(boot: number, history: History): number {
+  const signal = history.boots[boot - 1]?.records.find(isSignal)?.time;
+  const runs = wentDownAfter(boot, history) ? history.runs.filter((run) => run.boot === boot) : [];
+  return Math.min(...runs.flatMap((run) => findTrigger(run)?.startedAt ?? []), signal ?? Number.POSITIVE_INFINITY);
+}
+
+function problemsInBoot({ records }: Boot, isFirst: boolean, endsAt: number): Problem[] {
   const reading = records.findIndex(({ span }) => span?.name.endsWith('/consume-user-data'));
-  return records.flatMap(({ level, text, span }, index) => {
+  return records.flatMap(({ level, text, span, time }, index) => {
     if (QUIET_LEVELS.has(level)) return [];
     const [message = '', inline] = text.split('\nTraceback (most recent call last):');
     const next = records[index + 1]?.text ?? '';
     const traceback = inline === undefined ? (next.startsWith(`${text}\nTraceback`) ? next : undefined) : text;
     return {
       level,
-      text: message,
-      exception: traceback && exceptionIn(traceback),
+      text: clip(message),
+      exception: traceback && clip(exceptionIn(traceback)),
       module: span?.module,
       step: span?.name,
-      isEarly: number === 0 && (reading < 0 || index < reading) && !span?.module,
+      isLate: time >= endsAt,
+      isEarly: isFirst && (reading < 0 || index < reading) && !span?.module,
       get context(): LogRecord[] {
         return span?.module ? records.filter((record) => record.span === span) : [];
       },

@@ -24,6 +24,7 @@ export interface Boot {
   spans: Span[];
 }
 
+const MOST_NESTING = 20;
 const RECORD = /^(\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d),(\d{3}) - \S+?\[([A-Z]+)\]: /;
 const EVENT = /^(start|finish): ([^:\s]+):/;
 const BANNER = /^Cloud-init v\. (\S+) running '([^']+)'/;
@@ -47,7 +48,7 @@ export function readBoots(log: string): Boot[] {
     if (event === 'start') {
       const span = { name, module: moduleIn(name), start: record.time };
       boot.spans.push(span);
-      open.push(span);
+      open = [...open.slice(-MOST_NESTING), span];
     }
     // cloud-init logs a module's failure just after its finish.
     const failed = moduleName(/^Running module (\S+) .* failed(?:\n|$)/.exec(record.text)?.[1]);
@@ -104,5 +105,9 @@ export function datasourceIn({ records }: Boot): string | undefined {
 
 /** Whether a signal ended cloud-init in this boot. From 25.2 on its status does not tell. */
 export function wasSignalled({ records }: Boot): boolean {
-  return records.some(({ text }) => /^(Cloud-init \S+ received|Received signal) (SIG|\d)/.test(text));
+  return records.some(isSignal);
+}
+
+export function isSignal({ text }: LogRecord): boolean {
+  return /^(Cloud-init \S+ received|Received signal) (SIG|\d)/.test(text);
 }

@@ -5,7 +5,7 @@ import type { Script } from '../../userdata/scripts.js';
 import { type Outline, outlineScript, type Step } from '../trace/outline.js';
 import type { RecordedRun } from '../trace/records.js';
 import { type Replay, replay } from '../trace/replay.js';
-import { scriptsRun } from '../trace/scripts.js';
+import { EXPRESSION, scriptsRun } from '../trace/scripts.js';
 
 /** One traced run of one of the user's scripts. */
 export interface ScriptRun extends RecordedRun, Replay {
@@ -33,9 +33,10 @@ export function readRun(recorded: RecordedRun, userData: UserData, boot: number)
   const script = findScript(userData, name);
   if (!script && !(userData.incomplete && !path.startsWith('/var/lib/cloud/scripts/'))) return undefined;
   const outline = outlineScript(marks > 0 ? text : '');
+  const saved = script && hasSameLines(script, text) ? undefined : text;
   const places = new Map<number, Location>();
   const locateLine = (line: number): Location => {
-    const place = places.get(line) ?? locateSavedLine(userData, name, line, text) ?? userData.payload.origin;
+    const place = places.get(line) ?? locateSavedLine(userData, name, line, saved) ?? userData.payload.origin;
     places.set(line, place);
     return place;
   };
@@ -53,6 +54,18 @@ export function readRun(recorded: RecordedRun, userData: UserData, boot: number)
     },
     quote: (step) => quoteStep(text, step),
   };
+}
+
+/** Whether jinja only filled in values, so that lines can be counted and need not be matched. */
+function hasSameLines({ code }: Script, saved: string): boolean {
+  const lines = saved.split('\n');
+  const written = code.split('\n').map((line) => line.split(EXPRESSION));
+  return (
+    lines.length === written.length &&
+    written.every(([start = '', ...rest], index) =>
+      rest.length ? lines[index]?.startsWith(start) : lines[index] === start,
+    )
+  );
 }
 
 export function quoteStep(text: string, { statement }: Step): string {

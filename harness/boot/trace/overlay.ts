@@ -4,10 +4,9 @@ import type { UserData } from '../../userdata/model.js';
 import type { Script } from '../../userdata/scripts.js';
 import { lastCommandOf } from './last-command.js';
 import type { Mark } from './outline.js';
-import { outlineOf, scriptsRun } from './scripts.js';
+import { EXPRESSION, outlineOf, scriptsRun } from './scripts.js';
 
 const TRACER_FILES = ['__init__.py', 'marks.py', 'output.py', 'run.py'].map((name) => `bootcheck_trace/${name}`);
-const EXPRESSION = /([\ue000-\ue07f]+)/;
 
 export interface TraceOptions {
   /**

@@ -2,6 +2,9 @@ import type { UserData } from '../../userdata/model.js';
 import type { Script } from '../../userdata/scripts.js';
 import { type Outline, outlineScript } from './outline.js';
 
+/** What stands for a jinja expression in `Script.code`. */
+export const EXPRESSION = /([\ue000-\ue07f]+)/;
+
 const SHELLS = new Set(['sh', 'dash', 'bash']);
 const RUN_BY_CLOUD_INIT = /^\/var\/lib\/cloud\/scripts\/per-(boot|instance|once)\/[^/]+$/;
 

@@ -35,6 +35,8 @@ export function awaitBoot(guest: GuestHandle, options: WaitOptions): Promise<Obs
 class BootWait {
   readonly #seen: Omit<Observation, 'ending' | 'now'>;
   #followFrom?: number;
+  /** The last question only ran out of its slice, so the next follows at once. */
+  #isWatching = false;
   #announcement?: NodeJS.Timeout;
   #patienceMs = FIRST_PATIENCE_MS;
   #lastState?: WatchAnswer['state'];
@@ -64,13 +66,14 @@ class BootWait {
         const final = await this.#rideOut(error);
         if (final) return this.#readFromOutside(final);
       }
-      await sleep(RETRY_MS);
+      if (!this.#isWatching) await sleep(RETRY_MS);
     } while (this.#msLeft() > -LAST_CHANCE_MS);
     return this.#readFromOutside(this.#trouble?.kind ?? 'timed-out');
   }
 
   async #watch(): Promise<Observation | undefined> {
     const askedAfter = this.#elapsed();
+    this.#isWatching = false;
     const { state, facts, shutdownIn, clock, now } = await watchBoot(this.guest, {
       msLeft: Math.max(0, this.#msLeft()),
       followFrom: this.#followFrom,
@@ -81,6 +84,7 @@ class BootWait {
     });
     this.#seen.since = clock - askedAfter;
     this.#lastState = state;
+    this.#isWatching = state === 'running';
     if (state === 'reboot' || state === 'poweroff') this.#show(state === 'reboot' ? 'rebooting' : 'powering off');
     if (!facts) return undefined;
     const ending = state === 'ended' ? 'ended' : 'timed-out';

@@ -57,7 +57,7 @@ export async function watchBoot(guest: GuestHandle, request: WatchRequest): Prom
   };
   const question = {
     probe: 'boot_watch',
-    imports: ['boot_system', 'boot_logs', 'boot_units', 'boot_shutdown', 'boot_facts'],
+    imports: ['boot_system', 'boot_logs', 'boot_units', 'boot_shutdown', 'boot_status', 'boot_facts'],
     args: { seconds: sliceMs / 1000, secondsLeft: msLeft / 1000, followFrom, scriptsShutDown },
     answer: answerSchema,
   };

@@ -15,6 +15,7 @@ from typing import Any, Callable
 import boot_shutdown as shutdown
 import boot_system as system
 from boot_facts import gather
+from boot_status import Status
 
 Emit = Callable[[Any], None]
 POLL_SECONDS = 0.02
@@ -81,7 +82,7 @@ def is_idle() -> bool:
     return system.unit_properties(["cloud-init-main.service"], "ActiveState") == [{"ActiveState": "failed"}]
 
 
-def await_end(until: float) -> bool:
+def await_end(until: float, status: Status) -> bool:
     """Whether cloud-init has ended by then."""
     next_look = time.monotonic() + 1
     was_idle = False
@@ -89,6 +90,9 @@ def await_end(until: float) -> bool:
         now = time.monotonic()
         if now >= until:
             return False
+        # From here on cloud-init keeps one core busy, and leaves the others free.
+        if os.path.exists("/run/cloud-init/instance-data.json"):
+            status.load()
         if now >= next_look:
             idle = is_idle()
             if idle and was_idle:
@@ -102,7 +106,8 @@ def await_end(until: float) -> bool:
 def watch(args: dict[str, Any]) -> dict[str, Any]:
     until = time.monotonic() + args["seconds"]
     deadline = time.monotonic() + args["secondsLeft"]
-    while await_end(until):
+    status = Status()
+    while await_end(until, status):
         # In this order, so that a shutdown cannot slip from one state into the next unseen.
         is_prepared = shutdown.is_being_prepared(args["scriptsShutDown"])
         due_in = shutdown.scheduled_in()
@@ -110,13 +115,13 @@ def watch(args: dict[str, Any]) -> dict[str, Any]:
         if going in ("reboot", "poweroff"):
             return {"state": going}
         if not is_prepared and not going and (due_in is None or time.monotonic() + due_in > deadline):
-            facts = gather(is_running=False)
+            facts = gather(status, is_running=False)
             if shutdown.under_way() is None:
                 return {"state": "ended", "facts": facts, "shutdownIn": due_in}
         if time.monotonic() >= until:
             break
         time.sleep(0.2)
-    return {"state": "running", "facts": gather(is_running=True) if until >= deadline - 0.01 else None}
+    return {"state": "running", "facts": gather(status, is_running=True) if until >= deadline - 0.01 else None}
 
 
 def probe(args: dict[str, Any], emit: Emit) -> dict[str, Any]:

@@ -1,0 +1,169 @@
+// What must hold on every cloud-init, whether it runs as one process or as four.
+import { randomBytes } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test, vi } from 'vitest';
+import { mergeOverlays, type OverlayFile } from '../../harness/agent/overlay.js';
+import { deliver } from '../../harness/boot/deliver.js';
+import { guestHandle } from '../../harness/boot/guest.js';
+import { observeBoot } from '../../harness/boot/observe.js';
+import { traceOverlay } from '../../harness/boot/trace/overlay.js';
+import { nocloud } from '../../harness/clouds/nocloud.js';
+import { bootcheckJson } from '../support/cli.js';
+import { folderWith } from '../support/files.js';
+import { sandboxTarget } from '../support/multipass/targets.js';
+import { brief, expectationOf, userDataOf } from './support.js';
+
+export const config = (...lines: string[]) => `#cloud-config\n${lines.join('\n')}\n`;
+export const runcmd = (...entries: string[]) =>
+  config('runcmd:', ...entries.map((entry) => `  - ${JSON.stringify(entry)}`));
+
+/** Boots user-data through the command line, without lint. `keys` go into its scenario. */
+export async function runUserData(text: string, flags: string[] = [], keys: object = {}) {
+  const cwd = folderWith({ 'user-data': text, 'scenario.yaml': JSON.stringify({ user_data: 'user-data', ...keys }) });
+  const run = await bootcheckJson(['run', 'scenario.yaml', '--no-lint', ...flags], { cwd });
+  const log = (name: string) => readFileSync(join(cwd, run.result.artifacts, name), 'utf8');
+  return { ...run, ...run.result, log, verdict: brief(run.result.findings) };
+}
+
+/**
+ * Boots user-data in an image that has these files too, and gives the verdict of the boot alone.
+ * With `giveUpAt`, the time-out comes as soon as that file exists.
+ */
+export async function observeInImage(text: string, files: OverlayFile[], imageName?: string, giveUpAt?: string) {
+  const { driver, kind, image } = await sandboxTarget('direct');
+  const spec = {
+    name: `boot-test-${randomBytes(4).toString('hex')}`,
+    kind,
+    image: imageName ? driver.resolveImage(imageName) : image,
+    labels: {},
+  };
+  const userData = await userDataOf(text);
+  const overlay = mergeOverlays([
+    await nocloud(userData.payload).overlay(spec),
+    traceOverlay(userData),
+    { files, notes: [] },
+  ]);
+  const expectation = expectationOf(userData, { bytes: userData.payload.bytes, timeoutMs: 200_000 });
+  try {
+    const { startedAt } = await deliver({
+      ...expectation,
+      driver,
+      spec,
+      create: (made) => driver.create(made),
+      overlay,
+    });
+    const guest = guestHandle(driver, spec);
+    if (giveUpAt) {
+      const look = async () =>
+        expect((await guest.exec(['test', '-e', giveUpAt], { timeoutMs: 60_000 })).exitCode).toBe(0);
+      await vi.waitFor(look, { timeout: expectation.timeoutMs, interval: 500 });
+      expectation.timeoutMs = performance.now() - startedAt + 500;
+    }
+    return await observeBoot(guest, { ...expectation, startedAt });
+  } finally {
+    await driver.destroy(spec.name);
+  }
+}
+
+const NOISY_IMAGE: OverlayFile[] = [
+  { path: '/etc/systemd/system/vendor-agent.service', content: '[Service]\nExecStart=/bin/false\n' },
+  { path: '/etc/systemd/system/multi-user.target.d/vendor.conf', content: '[Unit]\nWants=vendor-agent.service\n' },
+  { path: '/etc/cloud/cloud.cfg.d/50-broken.cfg', content: 'a: [\n' },
+  { path: '/etc/cloud/cloud.cfg.d/60-vendor.cfg', content: 'timezone: Mars/Olympus\nbootcmd: ["false"]\n' },
+  { path: '/var/lib/cloud/scripts/per-boot/vendor.sh', content: '#!/bin/sh\nexit 1\n', mode: 0o755 },
+  {
+    path: '/var/log/cloud-init.log',
+    content: `2020-01-01 00:00:00,000 - util.py[DEBUG]: Cloud-init v. 20.1 running 'init-local' at the build
+2020-01-01 00:00:01,000 - handlers.py[DEBUG]: start: modules-final/config-runcmd: running
+2020-01-01 00:00:02,000 - util.py[WARNING]: this went wrong when the image was built\n`,
+  },
+];
+
+export function testBoots(image: string) {
+  const run = (text: string, flags: string[] = [], keys = {}) => runUserData(text, ['--image', image, ...flags], keys);
+
+  test.concurrent('every fault of one boot is found at its line, and nothing else', async () => {
+    const text = readFileSync(join(import.meta.dirname, 'fixtures/many-faults.yaml'), 'utf8');
+    const { exitCode, verdict, findings, timeline, stderr, log, guest } = await run(text, ['--follow'], {
+      budget: '1s',
+    });
+    const labelled = text
+      .split('\n')
+      .flatMap((line, index) => line.match(/ # (\w+ [\w-]+)$/)?.[1].concat(`:${index + 1}`) ?? []);
+    // Which step is the slowest depends on the machine.
+    expect(verdict.filter((entry) => !entry.includes('over-budget')).sort()).toEqual(labelled.sort());
+    expect(exitCode).toBe(1);
+
+    const at = (words: string) => findings.find(({ line }) => text.split('\n')[line - 1].includes(words));
+    expect(at('cp /opt').evidence).toBe("cp: cannot stat '/opt/seed/app.conf': No such file or directory");
+    expect(at('crash.service').evidence).toContain('cannot reach the database');
+    expect(at('start setup').evidence).toContain('no licence key');
+    expect(at('coreutilz').fix).toContain('coreutils');
+    expect(findings.find(({ rule }) => rule === 'over-budget').evidence).toContain('`sleep 2`');
+    expect(JSON.stringify(findings)).not.toMatch(/Traceback|<module|RuntimeError|ProcessExecutionError/);
+
+    const stages = timeline.filter(({ kind }) => kind === 'stage').map(({ name }) => name);
+    expect(stages).toEqual(['init-local', 'init-network', 'modules-config', 'modules-final']);
+    expect(timeline).toContainEqual(expect.objectContaining({ kind: 'module', name: 'write_files', line: 6 }));
+    expect(timeline).toContainEqual(expect.objectContaining({ kind: 'command', name: 'cd /tmp', exit: 0, line: 37 }));
+    expect(stderr).toContain('cat: /missing: No such file');
+    expect(guest).toMatchObject({
+      os: image.replace('debian-', 'Debian '),
+      datasource: 'nocloud',
+      cloud_init: expect.stringMatching(/^\d+\.\d/),
+    });
+    expect(JSON.parse(log('status.json')).status).toBe('error');
+    expect(log('journal.log')).toContain('cannot reach the database');
+  });
+
+  test.concurrent('an ignored part and invalid YAML fail without lint', async () => {
+    const part = (type: string, body: string) => `--B\nContent-Type: ${type}\n\n${body}\n`;
+    const parts = [part('text/plain', 'runcmd: [ls]'), part('text/cloud-config', 'runcmd:\n  - ls\n\t- pwd')];
+    const { exitCode, verdict, notes } = await run(
+      `Content-Type: multipart/mixed; boundary="B"\nMIME-Version: 1.0\n\n${parts.join('')}--B--\n`,
+    );
+    expect([exitCode, ...verdict]).toEqual([1, 'error part-ignored:7', 'error part-dropped:13']);
+    expect(notes.join()).not.toContain("image's own");
+  });
+
+  test.concurrent('a failure of the first boot outlives the reboot, and checks wait for the second', async () => {
+    const text = config(
+      'bootcmd: [echo up >> /root/boots]',
+      'runcmd: [ls /missing]',
+      'power_state: {mode: reboot, condition: sleep 1}',
+    );
+    const { verdict, checks, log } = await run(text, [], { checks: [{ file: '/root/boots', content: 'up\nup\n' }] });
+    expect(verdict).toEqual(['error command-failed:3']);
+    expect(checks).toMatchObject([{ outcome: 'passed' }]);
+    expect(JSON.parse(log('status.json')).status).toBe('done');
+  });
+
+  test.concurrent('a reboot in runcmd cuts off what follows, even if that was quick enough', async () => {
+    const { verdict, findings } = await run(runcmd('touch /one', 'reboot', 'touch /two'));
+    expect(verdict).toEqual(['error reboot-cut-off:4']);
+    expect(findings[0].evidence).toContain('touch /two');
+  });
+
+  test.concurrent("what the image does by itself is not the user's fault", async () => {
+    const { findings, notes, settled, system } = await observeInImage(runcmd('touch /done'), NOISY_IMAGE, image);
+    expect({ findings, settled }).toEqual({ findings: [], settled: true });
+    for (const trouble of ['vendor-agent.service', 'yaml', 'Mars/Olympus', 'bootcmd', 'vendor.sh'])
+      expect(notes.join()).toContain(trouble);
+    expect(`${notes} ${system.cloud_init}`).not.toMatch(/was built|booted 2|20\.1/);
+  });
+
+  test.concurrent('a hang is named with its processes, its output and the job that it waits for', async () => {
+    const stuck =
+      "(echo waiting for the queue; systemd-run -q --unit=queue -p Type=oneshot sh -c 'touch /stuck; sleep 1000') | cat";
+    const { findings, settled } = await observeInImage(
+      runcmd('echo earlier', stuck, 'touch /done'),
+      [],
+      image,
+      '/stuck',
+    );
+    expect([settled, ...brief(findings)]).toEqual([false, 'error boot-timeout:4']);
+    expect(findings[0].evidence).toMatch(/scripts\/runcmd\n +\d+ systemd-run [\s\S]*queue.service start running/);
+    expect(findings[0].evidence).toMatch(/last output:\n {2}waiting for the queue\n/);
+  });
+}
