@@ -15,7 +15,7 @@ export interface Problem {
   /** cloud-init had not looked at the user-data yet. */
   isEarly: boolean;
   /** cloud-init was being ended. */
-  isLate?: boolean;
+  isLate: boolean;
   /** The log of the module's run. */
   context: readonly LogRecord[];
 }
@@ -34,7 +34,7 @@ export function problemsIn(history: History): Problem[] {
     .slice(0, MOST_PROBLEMS);
   const texts = new Set(logged.map(({ text }) => text.trim()));
   const modules = new Set(logged.map(({ module }) => module));
-  const unlogged = { isEarly: false, context: [] };
+  const unlogged = { isEarly: false, isLate: false, context: [] };
   const errors = (status?.errors ?? [])
     .slice(0, MOST_PROBLEMS)
     .map(clip)

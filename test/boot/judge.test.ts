@@ -1,0 +1,206 @@
+// Verdicts on logs in the form of cloud-init 24.1 to 26.1, for what no guest here can be made to do.
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { blameDownloads } from '../../harness/boot/explain/downloads.js';
+import { brief, judgeFacts, type Situation, sha256, userDataOf } from './support.js';
+
+const banner = (stage: string) => `DEBUG Cloud-init v. 26.1-0ubuntu1~24.04.1 running '${stage}' at some time.`;
+const span = (name: string, ...inside: string[]) => [
+  `DEBUG start: ${name}: begun`,
+  ...inside,
+  `DEBUG finish: ${name}: SUCCESS: over`,
+];
+const inModule = (module: string, ...inside: string[]) => span(`modules-final/config-${module}`, ...inside);
+
+/** One boot: `early` comes before the user-data is read. Each record takes a second. */
+function logOf({ early = [] as string[], late = [] as string[] }, from = 0) {
+  const records = [banner('init-local'), ...early, ...span('init-network/consume-user-data'), ...late];
+  const stamp = (index: number) =>
+    new Date((from + index) * 1000).toISOString().replace('T', ' ').replace('.', ',').slice(0, -1);
+  return records.map((record, index) => `${stamp(index)} - file.py[${record.replace(' ', ']: ')}\n`).join('');
+}
+
+async function verdictOf(lines: string, situation: Situation) {
+  const judgement = judgeFacts(await userDataOf(`#cloud-config\n${lines}\n`), situation);
+  return { ...judgement, verdict: brief(judgement.findings) };
+}
+
+const unit = (name: string, more = {}) => ({
+  name,
+  restarting: false,
+  failedAt: 100,
+  installedAt: 0,
+  journal: 'it failed',
+  ...more,
+});
+
+test("a stock image's warnings and failed units are notes", async () => {
+  const early = [
+    'WARNING Failed to rename devices: duplicate mac found',
+    'DEPRECATED The system key is deprecated in 24.1',
+  ];
+  const late = [
+    ...inModule('growpart', 'WARNING Failed to resize'),
+    ...inModule('grub_dpkg', 'WARNING Failed to run debconf-set-selections'),
+    early[0],
+  ];
+  const units = [
+    unit('systemd-remount-fs.service'),
+    unit('snapd.seeded.service'),
+    unit('apparmor.service', { installedAt: 50 }),
+    unit('ssh.service'),
+  ];
+  const config =
+    'packages: [apparmor, snapd]\nssh_authorized_keys: [ssh-ed25519 AAAA]\nruncmd: ["# systemd-remount-fs", mkdir /root/.ssh]';
+  const { verdict, notes, settled } = await verdictOf(config, { facts: { log: logOf({ early, late }), units } });
+  expect([settled, ...verdict]).toEqual([true]);
+  expect(notes.filter((note) => note.startsWith("the image's own"))).toHaveLength(8);
+});
+
+test.each([
+  ['growpart: {mode: auto}', { late: inModule('growpart', 'WARNING Failed to resize') }, 'error module-warning:2'],
+  ['locale: C', { late: ['WARNING Something that no one has seen before'] }, 'error cloud-init-warning:1'],
+  [
+    'users:\n  - name: alice\n  - name: bob',
+    { late: inModule('users_groups', 'WARNING Not unlocking password for user bob.') },
+    'error module-warning:4',
+  ],
+  [
+    'locale: C\napt_update: true',
+    { late: ['DEPRECATED Deprecated cloud-config provided: apt_update: Deprecated in version 22.2.'] },
+    'warning cloud-init-deprecation:3',
+  ],
+  [
+    'locale: C',
+    { early: ['ERROR failed stage init-local\nTraceback (most recent call last):\n  File "x"\nOSError: broken'] },
+    'machine cloud-init-error',
+  ],
+  ['locale: C', { late: ['INFO Received signal SIGTERM resulting in exit. Cause:'] }, 'machine cloud-init-died'],
+])('%j with %j', async (config, records, finding) => {
+  expect((await verdictOf(config, { kind: 'vm', facts: { log: logOf(records) } })).verdict).toEqual([finding]);
+});
+
+test.each([
+  ['packages: [nginx]', unit('nginx.service'), 'error unit-failed:2'],
+  ['write_files: [{path: /etc/systemd/system/snapd.service.d/a.conf}]', unit('snapd.service'), 'error unit-failed:2'],
+  ['write_files: [{path: /etc/ssh/sshd_config.d/a.conf}]', unit('ssh.service'), 'error unit-failed:2'],
+  ['packages: [mailutils]', unit('postfix@-.service', { installedAt: 50 }), 'warning unit-failed:1'],
+])('%j has a hand in a failed unit', async (config, failed, finding) => {
+  expect((await verdictOf(config, { facts: { log: logOf({}), units: [failed] } })).verdict).toEqual([finding]);
+});
+
+test('what the harness causes, and what a signal causes, is left out', async () => {
+  const first = logOf({
+    late: [
+      'WARNING no primary interface',
+      'ERROR Cloud-init 24.4 received SIGTERM, exiting...',
+      'ERROR failed stage modules-final',
+    ],
+  });
+  const situation = { facts: { log: first + logOf({}, 60) }, expectation: { noise: [/no primary/] } };
+  expect((await verdictOf('locale: C', situation)).verdict).toEqual([]);
+});
+
+test('the status stands in for a log that is gone', async () => {
+  const errors = ["('timezone', OSError('Invalid timezone Mars/Olympus'))"];
+  const status = JSON.stringify({
+    status: 'error',
+    datasource: 'nocloud',
+    errors,
+    recoverable_errors: { WARNING: ['It is odd'] },
+  });
+  const { findings } = await verdictOf('locale: C\ntimezone: Mars/Olympus', { facts: { status } });
+  expect(findings.map(({ line, message }) => `${line} ${message}`)).toEqual([
+    '1 cloud-init warned: It is odd',
+    "3 cloud-init's timezone module failed: Invalid timezone Mars/Olympus",
+  ]);
+});
+
+test.each([
+  [[], 'machine user-data-changed'],
+  [['DEBUG restored from cache: DataSourceNoCloud'], 'machine image-not-generalised'],
+])('other bytes in the guest, after %j', async (early, finding) => {
+  const situation = {
+    facts: { log: logOf({ early }), userDataHash: sha256('old') },
+    expectation: { bytes: Buffer.from('new') },
+  };
+  expect(await verdictOf('locale: C', situation)).toMatchObject({ verdict: [finding], settled: false });
+});
+
+test('a module list that leaves the scripts out does not pass', async () => {
+  const situation = {
+    facts: { log: logOf({}), userDataHash: sha256('new') },
+    expectation: { bytes: Buffer.from('new') },
+  };
+  expect((await verdictOf('runcmd: [ls]\ncloud_final_modules: [final_message]', situation)).verdict).toEqual([
+    'error script-not-started:3',
+  ]);
+});
+
+test('a slow bootstrap names what to move into the image', async () => {
+  const log = logOf({ late: inModule('package_update_upgrade_install', ...Array(70).fill('DEBUG working')) });
+  const within = (budgetMs: number) =>
+    verdictOf('locale: C\npackages: [nginx]', { facts: { log }, expectation: { budgetMs } });
+  expect((await within(60_000)).findings).toMatchObject([
+    { rule: 'over-budget', line: 3, fix: expect.stringContaining('move the packages') },
+  ]);
+  expect((await within(90_000)).findings).toEqual([]);
+});
+
+test.each([
+  ['locale: C', true, ['error command-failed:3']],
+  ['locale: C', false, ['machine mirror-unreachable', 'machine command-failed:3']],
+  ['apt: {proxy: "http://proxy.invalid"}', false, ['error command-failed:3']],
+])('a failed download with %j, where the mirror answers: %s', async (config, reachable, expected) => {
+  const failed = {
+    rule: 'command-failed',
+    severity: 'error',
+    stage: 'boot',
+    line: 3,
+    message: '',
+    evidence: 'curl: (6) Could not resolve host',
+  } as const;
+  const userData = await userDataOf(`#cloud-config\n${config}\n`);
+  expect(brief(blameDownloads([failed], { reachable, said: '', nearest: {} }, userData))).toEqual(expected);
+});
+
+test('whatever a guest sends gives a verdict', async () => {
+  const userData = await userDataOf(
+    '## template: jinja\n#cloud-config\npackages: [a]\nwrite_files: [{path: /a}]\nruncmd: ["a && b", "{{ c }}"]\n',
+  );
+  const openings = [
+    'Failed at merging in cloud config part',
+    'Ignoring jinja template',
+    'Could not render jinja template variables',
+    'Running module write_files (x) failed',
+    'Failed calling handler',
+    'start: a/config-mounts:',
+    'finish: init-local:',
+    'Deprecated cloud-config provided:',
+    '',
+  ];
+  const record = fc
+    .tuple(fc.constantFrom('DEBUG', 'WARNING', 'DEPRECATED'), fc.constantFrom(...openings), fc.string())
+    .map((words) => words.join(' '));
+  const traced = fc.record({
+    event: fc.constantFrom('start', 'mark', 'end'),
+    name: fc.constantFrom('runcmd', 'other'),
+    text: fc.oneof(fc.constant('#!/bin/sh\na && b\nreboot\n'), fc.string()),
+    kind: fc.constantFrom('before', 'after', '&&'),
+    at: fc.constantFrom(10, 15, 17, -1),
+    status: fc.constantFrom(0, 1, 143),
+    output: fc.string(),
+    path: fc.string(),
+  });
+  const constant = { time: 5, marks: 3, userDataHash: null, suspects: [], lastRepeat: false };
+  const ending = fc.constantFrom('ended', 'timed-out', 'powered-off', 'locked-out', 'no-python');
+  const judges = fc.property(fc.array(record), fc.array(traced), fc.string(), ending, (late, records, noise, how) => {
+    const trace = records.map((fields) => JSON.stringify({ ...constant, ...fields })).join('\n') + noise;
+    const { findings } = judgeFacts(userData, {
+      ending: how,
+      facts: { log: noise + logOf({ late }), trace, status: noise },
+    });
+    if (how !== 'ended') expect(findings).not.toEqual([]);
+  });
+  fc.assert(judges, { numRuns: 500, seed: 10 });
+});
