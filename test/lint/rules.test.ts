@@ -261,8 +261,8 @@ describe('clouds', () => {
   });
 });
 
-test('refuses a script with too many commands', async () => {
-  expect(brief(await lintText(sh('a\n'.repeat(20_001))))).toEqual(['1 error over-limit']);
+test.each(['a\n', '$('])('refuses a script with too many of %j', async (piece) => {
+  expect(brief(await lintText(sh(piece.repeat(20_001))))).toEqual(['1 error over-limit']);
 });
 
 test('names the nearest valid key', async () => {

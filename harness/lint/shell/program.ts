@@ -108,7 +108,14 @@ function codeOf(script: Script): MappedText {
   return new MappedText(script.code, script.text.spans);
 }
 
+function checkCount(commands: number, { location }: Script): void {
+  if (commands <= LIMITS.shellCommands) return;
+  throw new LimitError(`a script has more than ${LIMITS.shellCommands} commands`, location);
+}
+
 function readShell(script: Script, code: MappedText, dialect: Shell['dialect'], runs: boolean, caller?: Call): Shell {
+  // Substitutions are the slowest thing to parse, so they are counted first.
+  checkCount(code.text.split('$(').length - 1, script);
   const { tree, error } = parseShell(code.text);
   const assigned = new Set(caller?.shell.assigned);
   const shell: Shell = {
@@ -130,9 +137,7 @@ function readShell(script: Script, code: MappedText, dialect: Shell['dialect'], 
     if (node.type === 'ArithmeticWord') assigned.add(node.value);
     if (node.type === 'ParameterExpansion' && node.operation?.operator.endsWith('=')) assigned.add(node.parameter);
     if (node.type !== 'Command') return;
-    if (++commands > LIMITS.shellCommands) {
-      throw new LimitError(`a script has more than ${LIMITS.shellCommands} commands`, script.location);
-    }
+    checkCount(++commands, script);
     const name = node.name?.value ?? '';
     if (/^(\.|source|eval)$/.test(name) || (name === 'export' && node.args.some(({ text }) => /^"?[$`]/.test(text))))
       shell.sources = true;
