@@ -1,6 +1,8 @@
+import { isUtf8 } from 'node:buffer';
 import { Command } from 'commander';
 import type { RenderOptions } from '../pipeline/options.js';
 import { findingLines } from '../report/terminal.js';
+import { UsageError } from '../source/errors.js';
 import type { CliContext } from './context.js';
 import { withRenderFlags } from './flags.js';
 
@@ -21,6 +23,8 @@ export function renderCommand(context: CliContext): Command {
       const { bytes, findings } = await render(target, { ...flags, env: context.env, signal: context.signal });
       for (const finding of findings) context.progress(findingLines(finding).join('\n'));
       if (!bytes) context.exitCode = 1;
-      else process.stdout.write(flags.base64 ? `${bytes.toString('base64')}\n` : bytes);
+      else if (flags.base64) context.print(bytes.toString('base64'));
+      else if (!process.stdout.isTTY || isUtf8(bytes)) process.stdout.write(bytes);
+      else throw new UsageError('this user-data is not text', { fix: 'pipe it to gunzip or a file, or add --base64' });
     });
 }

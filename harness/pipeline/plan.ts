@@ -61,7 +61,7 @@ export async function planRendered(
     variant,
     scenario,
     findings: [...rendered.findings],
-    secrets: [],
+    secrets: [...(rendered.secrets ?? [])],
     inputs,
     seconds: { render: rendered.seconds },
   };
@@ -78,7 +78,7 @@ export async function planRendered(
   });
   const userData = await readUserData(payload, cloud.name);
   plan.content = { payload, userData, cloud };
-  plan.secrets = [...payload.secrets, ...cloud.secrets, ...(await findSecrets(userData))];
+  plan.secrets = [...plan.secrets, ...payload.secrets, ...cloud.secrets, ...(await findSecrets(userData))];
   if (!schemas) return plan;
 
   const { schema, findings } = await schemas(options.image ?? scenario.settings.guest.image);

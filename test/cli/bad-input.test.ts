@@ -134,3 +134,12 @@ test('a scenario saved on Windows, in a path with spaces and accents, renders th
   });
   expect((await bootcheck(['render', 'mes scénarios/web'], { cwd })).stdout).toBe('#cloud-config\nhostname: web1');
 });
+
+test('a sensitive value is masked in the code frame of a failed rendering', async () => {
+  const cwd = folderWith({
+    'scenario.yaml': 'vars: {token: hunter22}\nsensitive_vars: [token]\nparts:\n  - file: t.tftpl\n',
+    't.tftpl': '# hunter22\n${gone}\n',
+  });
+  const { result } = await bootcheckJson(['lint'], { cwd });
+  expect(result.findings[0].frame).toBe('  1 | # ***\n> 2 | ${gone}');
+});

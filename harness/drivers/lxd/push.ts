@@ -29,16 +29,12 @@ export async function pushFiles(
     }
     await makeFolders(client, name, [...folders.keys()], signal);
     const limit = pLimit(PUSHES_AT_ONCE);
-    const pushes = [...folders].map(([folder, staged]) =>
-      limit(() =>
-        client.call(
-          ['file', 'push', '-q', '-p', '--uid=0', '--gid=0', ...staged, client.at(posix.join(name, folder, '/'))],
-          {
-            signal,
-          },
-        ),
-      ),
-    );
+    const pushes = [...folders].map(([folder, staged]) => {
+      const target = client.at(posix.join(name, folder, '/'));
+      return limit(() =>
+        client.call(['file', 'push', '-q', '-p', '--uid=0', '--gid=0', ...staged, target], { signal }),
+      );
+    });
     await Promise.allSettled(pushes);
     await Promise.all(pushes);
   } finally {
