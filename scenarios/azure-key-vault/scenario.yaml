@@ -7,6 +7,7 @@ vars:
   secret_retries: 2
 cloud:
   name: azure
+  zone: 2
   vault: kv-shop-dev
   secrets:
     db-password: made-up-Pa55word # or {env: DB_PASSWORD}
