@@ -101,6 +101,12 @@ test('what the harness causes, and what a signal causes, is left out', async () 
   expect((await verdictOf('locale: C', situation)).verdict).toEqual([]);
 });
 
+test('a signal is known by its stack alone', async () => {
+  const late = inModule('package_update_upgrade_install', 'ERROR   Filename: /usr/lib/a.py\n  Function: _fire_reboot');
+  const log = logOf({ late: [...late, 'ERROR failed stage modules-final'] }) + logOf({}, 60);
+  expect((await verdictOf('packages: [bash]', { facts: { log } })).verdict).toEqual([]);
+});
+
 test('the status stands in for a log that is gone', async () => {
   const errors = ["('timezone', OSError('Invalid timezone Mars/Olympus'))"];
   const status = JSON.stringify({

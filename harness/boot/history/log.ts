@@ -109,5 +109,6 @@ export function wasSignalled({ records }: Boot): boolean {
 }
 
 export function isSignal({ text }: LogRecord): boolean {
-  return /^(Cloud-init \S+ received|Received signal) (SIG|\d)/.test(text);
+  // Some versions write the stack over the first line of the message.
+  return /^(Cloud-init \S+ received|Received signal) (SIG|\d)|^ +Filename: .*\n +Function: /.test(text);
 }
