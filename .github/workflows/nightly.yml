@@ -17,12 +17,6 @@ jobs:
       fail-fast: false
       matrix:
         driver: [lxd, multipass]
-    env:
-      BOOTCHECK_DRIVER: ${{ matrix.driver }}
-      BOOTCHECK_KIND: vm
-      BOOTCHECK_IMAGE: "24.04"
-      BOOTCHECK_JOBS: "2"
-      BOOTCHECK_TIMEOUT: 10m
     steps:
       - uses: actions/checkout@v5
         with:
@@ -56,10 +50,16 @@ jobs:
           sudo multipass set "local.passphrase=$passphrase"
           until multipass authenticate "$passphrase"; do sleep 2; done
 
-      - run: node dist/bootcheck.js doctor
+      - run: node dist/bootcheck.js doctor --driver ${{ matrix.driver }}
 
       - name: Boot every scenario
         timeout-minutes: 60
+        env:
+          BOOTCHECK_DRIVER: ${{ matrix.driver }}
+          BOOTCHECK_KIND: vm
+          BOOTCHECK_IMAGE: "24.04"
+          BOOTCHECK_JOBS: "2"
+          BOOTCHECK_TIMEOUT: 10m
         run: sh scripts/nightly.sh
 
       - name: Test the driver on the real Multipass
