@@ -1,0 +1,110 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { expect, test } from 'vitest';
+import type { Result } from '../../harness/source/result.js';
+import { exampleWith, REBOOTED, runInSandbox } from '../clouds/examples.js';
+import { folderWith } from '../support/files.js';
+
+const FETCHING_LINE = 8;
+
+function errorsOf({ findings }: Result) {
+  return findings
+    .filter(({ severity, stage }) => severity === 'error' && stage === 'boot')
+    .map(({ rule, file, line }) => `${rule} ${file?.split('/').at(-1)}:${line}`)
+    .sort();
+}
+
+function savedFiles(cwd: string, { artifacts = '' }: Result) {
+  const folder = resolve(cwd, artifacts);
+  return Object.fromEntries(readdirSync(folder).map((name) => [name, readFileSync(join(folder, name), 'latin1')]));
+}
+
+/** nginx is most of the example's time, and these runs fail before they need it. */
+const WITHOUT_NGINX = { 'cloud-init.yaml': (text: string) => text.replace('packages: [nginx, jq]\n', '') };
+
+test('the Azure scale set rides out a 403, passes clean, and survives a reboot', async () => {
+  const folder = exampleWith('azure-key-vault', (scenario) => ({
+    cloud: { ...scenario.cloud, faults: { forbidden: 1 } },
+    ...REBOOTED['azure-key-vault'](scenario),
+  }));
+  const { exitCode, result, cwd } = await runInSandbox([folder]);
+  expect(result.findings).toEqual([]);
+  expect([exitCode, result.guest?.datasource]).toEqual([0, 'azure']);
+  const saved = savedFiles(cwd, result);
+  expect(saved['user-data'].slice(0, 2)).toBe('\x1f\x8b');
+  expect(saved['cloud-requests.log'].match(/\d+(?= GET kv-shop-dev.vault.azure.net)/g)).toEqual(['403', '200', '200']);
+});
+
+test('a 403 that lasts fails at the fetching line', async () => {
+  const folder = exampleWith(
+    'azure-key-vault',
+    ({ cloud, vars }) => ({
+      cloud: { ...cloud, faults: { forbidden: 'always' } },
+      vars: { ...(vars as object), secret_retries: 0 },
+      checks: [],
+    }),
+    WITHOUT_NGINX,
+  );
+  const { exitCode, result } = await runInSandbox([folder]);
+  expect(errorsOf(result)).toEqual([
+    `cloud-request-refused bootstrap.sh.tftpl:${FETCHING_LINE}`,
+    `command-failed bootstrap.sh.tftpl:${FETCHING_LINE}`,
+  ]);
+  expect(exitCode).toBe(1);
+});
+
+test('a fetch under set -x is a leak, and the value is in no report or log', async () => {
+  const value = 'kept-in-the-Env-4711';
+  const folder = exampleWith(
+    'azure-key-vault',
+    ({ cloud }) => ({ cloud: { ...cloud, secrets: { 'db-password': { env: 'DB_PASSWORD' } } }, checks: [] }),
+    { ...WITHOUT_NGINX, 'bootstrap.sh.tftpl': (text) => text.replace('set -euo', 'set -euxo') },
+  );
+  const { exitCode, result, stdout, stderr, cwd } = await runInSandbox([folder], {
+    env: { DB_PASSWORD: value },
+  });
+  expect(errorsOf(result)).toEqual([`secret-in-log bootstrap.sh.tftpl:${FETCHING_LINE}`]);
+  expect(exitCode).toBe(1);
+  const saved = savedFiles(cwd, result);
+  expect(saved['cloud-init-output.log']).toContain('+ password=***');
+  for (const text of [stdout, stderr, ...Object.values(saved)]) expect(text).not.toContain(value);
+});
+
+test("an SDK's way works with /etc/hosts rewritten, and a gap is not the config's fault", async () => {
+  const sdk = readFileSync(join(import.meta.dirname, 'fixtures/clouds/sdk.py'), 'utf8');
+  const folder = folderWith({
+    'user-data': [
+      '## template: jinja',
+      '#cloud-config',
+      'manage_etc_hosts: true',
+      `write_files: [{path: /opt/sdk.py, content: ${JSON.stringify(sdk)}}]`,
+      'runcmd:',
+      '  - python3 /opt/sdk.py > /opt/length',
+      '  - echo {{ ds.meta_data.imds.network.interface[0].ipv4.ipAddress[0].privateIpAddress }} > /opt/address',
+      "  - curl -fsS -H Metadata:true 'http://169.254.169.254/metadata/attested/document?api-version=2021-02-01'",
+    ].join('\n'),
+    'scenario.yaml': JSON.stringify({
+      user_data: 'user-data',
+      cloud: { name: 'azure', secrets: { 'api-key': '12-characters' } },
+      checks: [
+        { file: '/opt/length', content: '13' },
+        { command: 'test $(hostname -I) = $(cat /opt/address)', exit: 0 },
+      ],
+    }),
+  });
+  const { exitCode, result } = await runInSandbox([folder]);
+  expect(errorsOf(result)).toEqual(['cloud-stand-in-gap user-data:8', 'command-failed user-data:8']);
+  expect(result.checks.filter(({ derived }) => !derived).map(({ outcome }) => outcome)).toEqual(['passed', 'passed']);
+  expect([exitCode, result.outcome]).toEqual([3, 'errored']);
+});
+
+test('the EC2 script reads the identity document, and again after a reboot', async () => {
+  const tokenless = { command: 'curl -sw %{http_code} http://169.254.169.254/latest/meta-data/', stdout: '401' };
+  const folder = exampleWith('ec2-identity', (scenario) => ({
+    ...REBOOTED['ec2-identity'](scenario),
+    checks: [...scenario.checks, tokenless],
+  }));
+  const { exitCode, result } = await runInSandbox([folder]);
+  expect(result.findings).toEqual([]);
+  expect([exitCode, result.guest?.datasource]).toEqual([0, 'ec2local']);
+});
