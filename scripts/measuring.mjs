@@ -23,6 +23,7 @@ export function bootcheck(args, options = {}) {
   return execa(process.execPath, [join(ROOT, 'dist/bootcheck.js'), ...args], {
     stdin: 'ignore',
     reject: false,
+    forceKillAfterDelay: false,
     ...options,
     env,
   });

@@ -7,6 +7,10 @@ import { runCommandLine } from './program.js';
 // npm passes on a terminal's Ctrl-C, which so arrives twice.
 const SAME_SIGNAL_MS = 1000;
 
+// CI systems hand on an unset input as an empty variable.
+for (const [name, value] of Object.entries(process.env))
+  if (name.startsWith('BOOTCHECK_') && !value) delete process.env[name];
+
 const interruption = new AbortController();
 setMaxListeners(0, interruption.signal);
 const context = createContext(process.env, interruption.signal);
@@ -23,7 +27,14 @@ for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
   });
 }
 // A closed pipe or terminal must not cut the clean-up short.
-for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+process.stderr.on('error', () => {});
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code === 'EPIPE' || ended) return;
+  context.progress(`error: cannot write the output: ${error.message}`);
+  process.once('exit', () => {
+    process.exitCode = 3;
+  });
+});
 
 const code = await runCommandLine(process.argv.slice(2), context);
 process.exitCode = ended?.code ?? code;

@@ -77,6 +77,7 @@ async function runTargets(context: CliContext, targets: string[], flags: RunFlag
       : undefined,
   });
   await reporting.finish(results);
+  if (results.some(({ findings }) => findings.some(({ rule }) => rule === 'wrong-call'))) context.exitCode = 2;
 }
 
 async function watchTargets(context: CliContext, targets: string[], flags: RunFlags): Promise<void> {

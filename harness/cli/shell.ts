@@ -6,7 +6,11 @@ export function shellCommand(context: CliContext): Command {
     .description('a root shell in a kept guest')
     .argument('[name]', 'a guest or its scenario (default: the newest)')
     .argument('[command...]', 'after --, a command to run instead of a shell')
-    .action(async (name: string | undefined, command: string[]) => {
+    .action(async (_name, _command, _flags, self: Command) => {
+      // The parser drops the `--`, which tells a command from a name.
+      const { rawArgs } = self.parent as Command & { rawArgs: string[] };
+      const command = [...self.args];
+      const name = rawArgs[rawArgs.indexOf('shell') + 1] === '--' ? undefined : command.shift();
       const { findKeptGuest } = await import('../pipeline/kept.js');
       const { reachKeptGuest } = await import('../pipeline/verify.js');
       const { openShell } = await import('./terminal-shell.js');

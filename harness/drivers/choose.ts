@@ -1,6 +1,6 @@
 import type { Environment } from '../host/settings.js';
 import { resumeSandbox, type SandboxStatus, sandboxStatus } from '../sandbox/index.js';
-import { MachineError, UsageError } from '../source/errors.js';
+import { MachineError, UnsupportedError, UsageError } from '../source/errors.js';
 import type { DriverName, GuestKind } from '../source/result.js';
 import type { Backend, BackendProbe, Driver } from './driver.js';
 import { probeLxd } from './lxd/probe.js';
@@ -97,7 +97,7 @@ function inSandbox(sandbox: SandboxStatus, { sandboxDir, project }: BackendReque
       if (exact) return { image: driver.resolveImage(exact.alias), notes: [] };
       if (release !== DEFAULT_RELEASE || !sandbox.image) {
         const aliases = sandbox.images.map(({ alias }) => alias).join(', ');
-        throw new MachineError(`the sandbox cannot download ${asked}; it has ${aliases}`, {
+        throw new UnsupportedError(`the sandbox cannot download ${asked}; it has ${aliases}`, {
           fix: 'download the cloud image, then: sudo npx bootcheck sandbox up --image FILE',
         });
       }

@@ -82,6 +82,9 @@ export class UnreachableError extends MachineError {
   }
 }
 
+/** The client lost the backend before it had its answer, so the backend may have gone on with the work. */
+export class CutOffError extends MachineError {}
+
 /** What asking a backend gave: a driver, or what is wrong and the command that mends it. */
 export type BackendProbe = { driver: DriverName; version?: string } & (
   | { state: 'ready'; backend: Backend /** The best first. */; kinds: GuestKind[] }

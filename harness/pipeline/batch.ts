@@ -53,7 +53,7 @@ export async function runBatch(plans: readonly Plan[], options: BatchOptions, ru
   const runs = plans
     .filter((_, index) => index % shard.count === shard.index - 1)
     .map((plan) => limit(runOrSkip, plan));
-  // Every guest is purged before any one's wrong call is thrown.
+  // Every guest is purged before anything is thrown.
   await Promise.allSettled(runs);
   await backends.swept();
   return Promise.all(runs);

@@ -17,7 +17,7 @@ export interface CleanOptions extends BackendOptions {
 export async function clean(options: CleanOptions = {}): Promise<Sweep> {
   const { stateDir, sandboxDir } = settingsOf(options);
   const isUnwanted = async (record: GuestRecord): Promise<boolean> =>
-    record.kept ? options.kept || isGone(record) : isAbandoned(record);
+    isInScope(record, options) && (record.kept ? options.kept || isGone(record) : isAbandoned(record));
 
   for (const record of await readRecords(stateDir)) {
     if (await isUnwanted(record)) await wakeSandbox(record.backend.sandbox, options.signal);
@@ -29,6 +29,11 @@ export async function clean(options: CleanOptions = {}): Promise<Sweep> {
     if (options.images) sweeps.push(await sweepImages(backend));
   }
   return { removed: sweeps.flatMap(({ removed }) => removed), failed: sweeps.flatMap(({ failed }) => failed) };
+}
+
+function isInScope({ backend }: GuestRecord, options: BackendOptions): boolean {
+  const actual = { driver: backend.driver, remote: backend.remote ?? 'local', project: backend.project ?? 'default' };
+  return (['driver', 'remote', 'project'] as const).every((key) => !options[key] || options[key] === actual[key]);
 }
 
 async function isGone({ backend, name }: GuestRecord): Promise<boolean> {

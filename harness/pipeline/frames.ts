@@ -8,7 +8,8 @@ const LONGEST_LINE = 160;
 export function frameReader(clean: (text: string) => string): (location: Partial<Location>) => string | undefined {
   const files = new Map<string, string[]>();
   return ({ file, line }) => {
-    if (file === undefined || line === undefined) return undefined;
+    // A variable file that does not parse has secrets that nobody knows of yet.
+    if (file === undefined || line === undefined || /\.tfvars(\.json)?$/.test(file)) return undefined;
     const lines = files.get(file) ?? readLines(file);
     files.set(file, lines);
     if (line > lines.length) return undefined;

@@ -18,6 +18,7 @@ const keptSchema = z.object({
     values: z.record(z.string(), z.string()).optional(),
     resource: z.string().optional(),
     plan: z.string().optional(),
+    image: z.string().optional(),
     cloud: z.enum(['nocloud', 'azure', 'ec2']).optional(),
   }),
   guest: z.object({

@@ -1,15 +1,14 @@
-import { readFile } from 'node:fs/promises';
-import { resolve } from 'node:path';
 import { mergeOverlays, type Overlay } from '../agent/overlay.js';
 import { chooseDelivery, type Delivery } from '../boot/deliver.js';
-import { type CompanyNetwork, proxyOverlay } from '../boot/proxy-overlay.js';
+import { proxyOverlay } from '../boot/proxy-overlay.js';
 import { traceOverlay } from '../boot/trace/overlay.js';
 import type { ChosenBackend } from '../drivers/choose.js';
 import type { GuestSpec } from '../drivers/driver.js';
 import { newGuestName } from '../drivers/ownership/lease.js';
 import { readyOverlay, SAMPLE_LAST_COMMAND } from '../lifecycle/ready/sampling.js';
 import type { Scenario } from '../scenario/scenario.js';
-import { MachineError, messageOf, UsageError } from '../source/errors.js';
+import { UnsupportedError, UsageError } from '../source/errors.js';
+import { companyNetworkOf } from './company-network.js';
 import type { BootOptions } from './options.js';
 import type { Plan } from './plan.js';
 
@@ -29,7 +28,7 @@ export function describeLaunch({ name, scenario }: Plan, backend: ChosenBackend,
   const driver = backend.driver.backend.driver;
   const kind = options.kind ?? guest.kind ?? backend.kinds[0] ?? 'container';
   if (!backend.kinds.includes(kind)) {
-    throw new MachineError(
+    throw new UnsupportedError(
       `${backend.driver.backend.sandbox ? 'the sandbox' : `this ${driver}`} cannot start a ${kind}`,
       {
         fix: kind === 'vm' ? 'use Multipass, or LXD or Incus on a host with KVM' : 'use LXD or Incus',
@@ -84,27 +83,4 @@ export async function overlayFor(
     ...(traced ? [traceOverlay(userData, { beforeLastCommand: ready && SAMPLE_LAST_COMMAND })] : []),
     ...(ready ? [readyOverlay(ready)] : []),
   ]);
-}
-
-export async function companyNetworkOf(scenario: Scenario, localHosts: readonly string[]): Promise<CompanyNetwork> {
-  const { proxy, no_proxy = [] } = scenario.settings.guest;
-  return {
-    proxy: proxy === undefined ? undefined : { url: proxy, noProxy: [...localHosts, ...no_proxy] },
-    certificates: await readCertificates(scenario),
-  };
-}
-
-async function readCertificates({ settings, baseDir, locate }: Scenario): Promise<string[]> {
-  const certificates: string[] = [];
-  for (const [index, file] of (settings.guest.ca_certs ?? []).entries()) {
-    const location = locate(['guest', 'ca_certs', index]);
-    const text = await readFile(resolve(baseDir, file), 'utf8').catch((error) => {
-      throw new UsageError(`cannot read the certificate: ${messageOf(error)}`, { location });
-    });
-    // The guest's trust store takes one certificate a file.
-    const found = text.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g);
-    if (!found) throw new UsageError(`${file} holds no PEM certificate`, { location });
-    certificates.push(...found.map((pem) => `${pem.replaceAll('\r', '')}\n`));
-  }
-  return certificates;
 }

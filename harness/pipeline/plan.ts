@@ -1,16 +1,16 @@
-import { variableProblems } from '../checks/variables.js';
 import type { Cloud } from '../clouds/cloud.js';
 import { createCloud } from '../clouds/create.js';
 import { findSecrets, lintUserData } from '../lint/lint.js';
 import type { Scenario } from '../scenario/scenario.js';
 import type { Target } from '../scenario/targets.js';
-import { UsageError } from '../source/errors.js';
 import type { Finding } from '../source/finding.js';
 import type { Payload } from '../source/payload.js';
 import { readUserData, type UserData } from '../userdata/model.js';
+import { proxySecrets } from './company-network.js';
 import { environmentOf, type LintOptions } from './options.js';
 import { type RenderedScenario, renderTargets } from './render.js';
 import { type SchemaSource, schemaSource } from './schema-source.js';
+import { vetScenario } from './vet.js';
 
 /** All that is known of one scenario before any guest exists. */
 export interface Plan {
@@ -61,13 +61,13 @@ export async function planRendered(
     variant,
     scenario,
     findings: [...rendered.findings],
-    secrets: [...(rendered.secrets ?? [])],
+    secrets: [...(rendered.secrets ?? []), ...proxySecrets(scenario)],
     inputs,
     seconds: { render: rendered.seconds },
   };
   if (!payload) return plan;
 
-  refuseUnknownVariables(scenario, payload.variables);
+  await vetScenario(scenario, payload.variables);
   const started = performance.now();
   const cloud = createCloud({
     name: options.cloud ?? scenario.cloud,
@@ -89,17 +89,4 @@ export async function planRendered(
   );
   plan.seconds.lint = (performance.now() - started) / 1000;
   return plan;
-}
-
-function refuseUnknownVariables({ settings, locate }: Scenario, variables: Record<string, string>): void {
-  const lists = [
-    { path: ['checks'], checks: settings.checks },
-    ...settings.steps.map(({ checks = [] }, index) => ({ path: ['steps', index, 'checks'], checks })),
-  ];
-  for (const { path, checks } of lists) {
-    for (const [index, check] of checks.entries()) {
-      const [problem] = variableProblems(check, variables);
-      if (problem) throw new UsageError(problem.message, { location: locate([...path, index, ...problem.path]) });
-    }
-  }
 }

@@ -4,7 +4,7 @@ import { configChecks, writtenChecks } from './check.js';
 import { checkReadiness } from './readiness.js';
 import type { Spare } from './spare.js';
 import { startTrial } from './start.js';
-import { takeSteps, vetSteps } from './steps.js';
+import { refuseHostSteps, takeSteps } from './steps.js';
 import type { Trial } from './trial.js';
 
 /** Does all that the scenario says: the boot, readiness, its checks and its steps. The guest is left running. */
@@ -14,9 +14,8 @@ export async function playScenario(
   allowHostSteps = false,
   spare?: Spare,
 ): Promise<void> {
-  trial.draft.findings.push(...(await vetSteps(trial.plan, allowHostSteps)));
+  if (!allowHostSteps) trial.draft.findings.push(...refuseHostSteps(trial.plan));
   await startTrial(trial, backends, spare);
-  if (!trial.guest) return;
   if (!trial.settled) return reportUnexamined(trial);
   const checks = checksAfterBoot(trial);
   await checkReadiness(trial);
@@ -29,10 +28,17 @@ export function checksAfterBoot({ plan, hasError }: Trial): LocatedCheck[] {
   return [...(hasError ? [] : configChecks(plan)), ...writtenChecks(plan)];
 }
 
-function reportUnexamined({ plan, draft, hasError }: Trial): void {
+function reportUnexamined({ plan, draft, guest, hasError }: Trial): void {
   const { checks, steps, ready } = plan.scenario.settings;
-  if (checks.length === 0 && steps.length === 0 && !ready) return;
-  const message = "the scenario's checks and steps did not run, since the guest was not up after a finished boot";
-  if (hasError) draft.notes.push(message);
-  else draft.findings.push({ rule: 'check-errored', severity: 'error', stage: 'check', fault: 'machine', message });
+  const asksMore = checks.length > 0 || steps.length > 0 || ready !== undefined;
+  const message = 'no check or step ran, since no guest was up after a finished boot';
+  // A config may end by powering off. But to allow what kept it from ending is not to have seen it work.
+  const isPoweredOff = draft.findings.some(
+    ({ rule, severity }) => rule === 'guest-powered-off' && severity === 'warning',
+  );
+  if (!hasError && (asksMore || !isPoweredOff)) {
+    draft.findings.push({ rule: 'check-errored', severity: 'error', stage: 'check', fault: 'machine', message });
+  } else if (guest && asksMore) {
+    draft.notes.push(message);
+  }
 }

@@ -8,7 +8,7 @@ import { Lease, newGuestName } from '../drivers/ownership/lease.js';
 import { buildImage } from '../lifecycle/images/build.js';
 import { imageNameOf, readRecipe } from '../lifecycle/images/recipe.js';
 import type { PrepareStep } from '../lifecycle/images/schema.js';
-import { companyNetworkOf } from './launch.js';
+import { companyNetworkOf } from './company-network.js';
 import { settingsOf } from './options.js';
 import type { Trial } from './trial.js';
 

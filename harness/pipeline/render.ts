@@ -4,6 +4,7 @@ import { expandMatrix } from '../scenario/matrix.js';
 import type { Scenario } from '../scenario/scenario.js';
 import { loadTargets, type Target } from '../scenario/targets.js';
 import { UsageError } from '../source/errors.js';
+import { Masker } from '../source/masker.js';
 import { environmentOf, type RenderOptions } from './options.js';
 
 /** One user-data of one scenario. A matrix, or a Terraform folder with several resources, gives several. */
@@ -16,11 +17,16 @@ export interface RenderedScenario extends Rendering {
   seconds: number;
 }
 
-export async function renderTargets(targets: readonly Target[], options: RenderOptions): Promise<RenderedScenario[]> {
-  const { tags = [], only = [] } = options;
+export async function renderTargets(
+  targets: readonly Target[],
+  options: RenderOptions & { image?: string },
+): Promise<RenderedScenario[]> {
+  const { tags = [], only = [], variables = [], image, cloud } = options;
+  const vars = variables.flatMap((given) => ('name' in given ? given.name : []));
+  const fixed = { vars, image: image !== undefined, cloud: cloud !== undefined };
   const scenarios = (await loadTargets(targets))
     .filter(({ settings }) => tags.length === 0 || tags.some((tag) => settings.tags.includes(tag)))
-    .flatMap(expandMatrix);
+    .flatMap((scenario) => expandMatrix(scenario, fixed));
   if (scenarios.length === 0) throw new UsageError(`no scenario has the tag ${tags.join(' or ')}`);
 
   const rendered: RenderedScenario[] = [];
@@ -46,8 +52,11 @@ async function renderScenario(scenario: Scenario, options: RenderOptions): Promi
   });
   const seconds = (performance.now() - started) / 1000 / renderings.length;
   const hasSeveral = renderings.length > 1;
+  const secrets = renderings.flatMap(({ secrets = [], payload }) => [...secrets, ...(payload?.secrets ?? [])]);
+  const isTelling = new Masker(secrets).mask(scenario.name) !== scenario.name;
+  const stem = (isTelling && scenario.discreetName) || scenario.name;
   return renderings.map((rendering) => {
-    const name = hasSeveral ? `${scenario.name}[${rendering.address}]` : scenario.name;
+    const name = hasSeveral ? `${stem}[${rendering.address}]` : stem;
     return {
       ...rendering,
       name,

@@ -1,6 +1,7 @@
 import { BootcheckError, messageOf } from '../source/errors.js';
 import type { Finding } from '../source/finding.js';
 import { Masker } from '../source/masker.js';
+import { nearest } from '../source/nearest.js';
 import { printable } from '../source/printable.js';
 import type { Result } from '../source/result.js';
 import { outcomeOf, standingFindings } from './blame.js';
@@ -48,7 +49,7 @@ export function finishResult(plan: Plan, draft: Draft, { strict }: { strict?: bo
       frame: frameAt(finding),
     })),
     checks: checks.map((check) => ({ ...check, name: clean(check.name), message: maybe(check.message) })),
-    notes: [...new Set(notes.map(clean))],
+    notes: [...new Set([...notes, ...allowSlips(plan, findings)].map(clean))],
     timeline: timeline?.map((entry) => ({ ...entry, name: clean(entry.name) })),
     seconds: { ...Object.fromEntries(phases.map(([phase, seconds]) => [phase, round(seconds)])), total: round(total) },
     attempts: plan.retried && plan.retried.length + 1,
@@ -67,6 +68,14 @@ export function machineFinding(rule: string, error: unknown): Finding {
     evidence: (error as Error)?.stack,
     fix: 'this is a bug in bootcheck; please report it',
   };
+}
+
+function allowSlips({ scenario }: Plan, standing: readonly Finding[]): string[] {
+  const rules = standing.map(({ rule }) => rule);
+  return scenario.settings.allow.flatMap((name) => {
+    const meant = nearest(name, rules);
+    return meant && meant !== name ? `allow has "${name}"; did you mean "${meant}"?` : [];
+  });
 }
 
 function round(seconds: number): number {

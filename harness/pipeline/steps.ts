@@ -1,30 +1,24 @@
 import type { LocatedCheck } from '../checks/run.js';
-import { readHostFiles } from '../lifecycle/host-files.js';
-import { copyOf, stepName, takeStep } from '../lifecycle/steps/run.js';
+import { stepName, takeStep } from '../lifecycle/steps/run.js';
 import type { Step } from '../lifecycle/steps/schema.js';
 import type { Finding } from '../source/finding.js';
 import { checksAt, writtenChecks } from './check.js';
 import type { Plan } from './plan.js';
 import type { Trial } from './trial.js';
 
-/** What stands in the way of the steps, found before a guest is spent on it. */
-export async function vetSteps({ scenario }: Plan, allowHostSteps = false): Promise<Finding[]> {
-  const findings: Finding[] = [];
-  for (const [index, step] of scenario.settings.steps.entries()) {
-    const location = scenario.locate(['steps', index]);
-    if ('copy' in step) await readHostFiles(copyOf(step, scenario.baseDir, location));
-    if (!('host' in step) || allowHostSteps) continue;
-    findings.push({
-      rule: 'host-step-not-allowed',
-      severity: 'error',
-      stage: 'check',
-      fault: 'machine',
-      ...location,
-      message: 'this step would run a command on your own machine, so the scenario was not run',
-      fix: 'if you trust the scenario, pass --allow-host-steps',
-    });
-  }
-  return findings;
+/** A finding for each step that would run on this machine. */
+export function refuseHostSteps({ scenario }: Plan): Finding[] {
+  const refusal: Finding = {
+    rule: 'host-step-not-allowed',
+    severity: 'error',
+    stage: 'check',
+    fault: 'machine',
+    message: 'this step would run a command on your own machine, so the scenario was not run',
+    fix: 'if you trust the scenario, pass --allow-host-steps',
+  };
+  return scenario.settings.steps.flatMap((step, index) =>
+    'host' in step ? { ...refusal, ...scenario.locate(['steps', index]) } : [],
+  );
 }
 
 /** Takes the steps in order. Once anything has failed, the rest are skipped. */

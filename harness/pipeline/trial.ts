@@ -3,7 +3,7 @@ import { observeBoot } from '../boot/observe.js';
 import type { BootExpectation } from '../boot/verdict.js';
 import type { LocatedCheck } from '../checks/run.js';
 import type { Lease } from '../drivers/ownership/lease.js';
-import { UsageError } from '../source/errors.js';
+import { UnsupportedError, UsageError } from '../source/errors.js';
 import { hasError } from '../source/finding.js';
 import type { CheckResult, Outcome, Progress, Result } from '../source/result.js';
 import { outcomeOf, standingFindings } from './blame.js';
@@ -31,7 +31,6 @@ export class Trial {
   readonly #began = performance.now();
   readonly #clean: (text: string) => string;
   #expectation?: BootExpectation;
-  #wrongCall?: UsageError;
 
   constructor(
     readonly plan: Plan,
@@ -91,16 +90,15 @@ export class Trial {
 
   /** Records why the work could not go on. */
   fail(error: unknown): void {
-    if (error instanceof UsageError) this.#wrongCall = error;
     const message = 'the run was interrupted before it had a verdict';
     this.draft.findings.push(
       this.signal.aborted
         ? { rule: 'interrupted', severity: 'error', stage: 'boot', fault: 'machine', message }
-        : machineFinding('machine-error', error),
+        : machineFinding(ruleFor(error), error),
     );
   }
 
-  /** Fetches the logs, purges or keeps the guest, and saves the result. Throws only for a wrong call. */
+  /** Fetches the logs, purges or keeps the guest, and saves the result. */
   async finish(): Promise<Result> {
     await collect(this).catch((error) => this.fail(error));
     await release(this).catch((error) => this.draft.findings.push(machineFinding('purge-failed', error)));
@@ -111,9 +109,7 @@ export class Trial {
     const { plan, draft, folder, logs, options } = this;
     const before = Object.values(plan.seconds).reduce((sum, seconds) => sum + seconds, 0);
     draft.seconds.total = before + (performance.now() - this.#began) / 1000;
-    const result = await saveRun({ plan, draft, folder, logs, strict: options.strict });
-    if (this.#wrongCall) throw this.#wrongCall;
-    return result;
+    return saveRun({ plan, draft, folder, logs, strict: options.strict });
   }
 
   status(text: string): void {
@@ -132,4 +128,9 @@ export class Trial {
       this.draft.seconds[phase] = (this.draft.seconds[phase] ?? 0) + (performance.now() - started) / 1000;
     }
   }
+}
+
+function ruleFor(error: unknown): string {
+  if (error instanceof UsageError) return 'wrong-call';
+  return error instanceof UnsupportedError ? 'guest-unsupported' : 'machine-error';
 }

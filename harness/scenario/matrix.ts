@@ -6,12 +6,21 @@ const MOST_COMBINATIONS = 256;
 /** One value of one axis. */
 interface Choice {
   label: string;
+  /** The label that gives no value away. */
+  discreetLabel?: string;
   apply(scenario: Scenario): Scenario;
 }
 
+/** What the caller has fixed, so that the matrix cannot vary it. */
+export interface Fixed {
+  vars: readonly string[];
+  image: boolean;
+  cloud: boolean;
+}
+
 /** One scenario for each combination, named as in `web[environment=dev,cloud=azure]`. */
-export function expandMatrix(scenario: Scenario): Scenario[] {
-  const axes = axesOf(scenario);
+export function expandMatrix(scenario: Scenario, fixed: Fixed): Scenario[] {
+  const axes = axesOf(scenario, fixed);
   if (axes.length === 0) return [scenario];
   const count = axes.reduce((product, axis) => product * axis.length, 1);
   if (count > MOST_COMBINATIONS) {
@@ -24,22 +33,29 @@ export function expandMatrix(scenario: Scenario): Scenario[] {
     .map((row) => ({
       ...row.reduce((variant, choice) => choice.apply(variant), scenario),
       name: `${scenario.name}[${row.map(({ label }) => label).join(',')}]`,
+      discreetName: `${scenario.name}[${row.map(({ label, discreetLabel = label }) => discreetLabel).join(',')}]`,
     }));
 }
 
-function axesOf({ settings }: Scenario): Choice[][] {
+function axesOf({ settings }: Scenario, fixed: Fixed): Choice[][] {
   const { vars = {}, images = [], clouds = [] } = settings.matrix ?? {};
-  const varAxes = Object.entries(vars).map(([name, values]) =>
-    values.map((value, index): Choice => {
-      // A name is shown everywhere and becomes a folder, so it takes only short, harmless values.
-      const isShown =
-        typeof value !== 'object' && /^[\w.-]{1,24}$/.test(String(value)) && !settings.sensitive_vars?.includes(name);
-      return {
-        label: `${name}=${isShown ? value : `#${index + 1}`}`,
-        apply: (base) => ({ ...base, settings: { ...base.settings, vars: { ...base.settings.vars, [name]: value } } }),
-      };
-    }),
-  );
+  const varAxes = Object.entries(vars)
+    .filter(([name]) => !fixed.vars.includes(name))
+    .map(([name, values]) =>
+      values.map((value, index): Choice => {
+        // A name is shown everywhere and becomes a folder, so it takes only short, harmless values.
+        const isShown = typeof value !== 'object' && /^[\w.-]{1,24}$/.test(String(value));
+        const discreetLabel = `${name}=#${index + 1}`;
+        return {
+          label: isShown && !settings.sensitive_vars?.includes(name) ? `${name}=${value}` : discreetLabel,
+          discreetLabel,
+          apply: (base) => ({
+            ...base,
+            settings: { ...base.settings, vars: { ...base.settings.vars, [name]: value } },
+          }),
+        };
+      }),
+    );
   const imageAxis = images.map(
     (image): Choice => ({
       label: `image=${image}`,
@@ -47,5 +63,5 @@ function axesOf({ settings }: Scenario): Choice[][] {
     }),
   );
   const cloudAxis = clouds.map((cloud): Choice => ({ label: `cloud=${cloud}`, apply: (base) => ({ ...base, cloud }) }));
-  return [...varAxes, imageAxis, cloudAxis].filter((axis) => axis.length > 0);
+  return [...varAxes, fixed.image ? [] : imageAxis, fixed.cloud ? [] : cloudAxis].filter((axis) => axis.length > 0);
 }

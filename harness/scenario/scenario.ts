@@ -4,6 +4,8 @@ import type { ScenarioSettings } from './schema.js';
 
 export interface Scenario {
   name: string;
+  /** The name to use if a variable of the matrix turns out to be sensitive. */
+  discreetName?: string;
   settings: ScenarioSettings;
   /** The folder that its paths are relative to. */
   baseDir: string;

@@ -29,6 +29,9 @@ export class MachineError extends BootcheckError {
   override readonly name: string = 'MachineError';
 }
 
+/** This backend cannot make such a guest, however often it is asked. */
+export class UnsupportedError extends MachineError {}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -1,7 +1,8 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
-import { bootcheck, bootcheckJson } from '../support/cli.js';
+import { bootcheck, bootcheckJson, CLI } from '../support/cli.js';
 import { folderWith } from '../support/files.js';
 
 const CONFIG = '#cloud-config\nruncmd: ["true"]\n';
@@ -49,6 +50,11 @@ describe.concurrent('an invalid scenario is exit 2', () => {
     ['a missing file', '\nuser_data: gone.yaml\n', /scenario\.yaml:2: .*gone\.yaml/],
     ['a misspelt step', 'user_data: c.yaml\nsteps:\n  - rnu: x\n', /:3: .*did you mean "run"/],
     ['a step without its file', 'user_data: c.yaml\nsteps:\n  - {copy: gone, to: /x}\n', /:3: cannot copy gone/],
+    [
+      'a certificate that is not there',
+      'user_data: c.yaml\nguest: {ca_certs: [gone.pem]}\n',
+      /:2: cannot read the certificate/,
+    ],
     ['an empty file', '', /scenario\.yaml:1: the scenario: expected a map, not nothing/],
     ['UTF-16', Buffer.from('\ufeffuser_data: c.yaml\n', 'utf16le'), /not UTF-8 text/],
     ['an alias bomb', aliasBomb, /aliases expand past the limit/],
@@ -142,4 +148,32 @@ test('a sensitive value is masked in the code frame of a failed rendering', asyn
   });
   const { result } = await bootcheckJson(['lint'], { cwd });
   expect(result.findings[0].frame).toBe('  1 | # ***\n> 2 | ${gone}');
+});
+
+test('output that cannot be written is exit 3', async () => {
+  const { exitCode, stderr } = await execa(
+    'sh',
+    ['-c', '"$@" > /dev/full', 'sh', process.execPath, CLI, 'render', 'web'],
+    { cwd: project('user_data: c.yaml\n'), reject: false },
+  );
+  expect(stderr).toMatch(/cannot write the output.*no space/);
+  expect(exitCode).toBe(3);
+});
+
+test('an empty variable counts as unset', async () => {
+  const env = { BOOTCHECK_CLOUD: '' };
+  expect((await bootcheck(['render', 'web'], { cwd: project('user_data: c.yaml\n'), env })).exitCode).toBe(0);
+});
+
+test('a variable file that does not parse is not quoted', async () => {
+  const cwd = folderWith({ 't.tftpl': '${pw}', 'v.tfvars': 'pw = "hunter22"\nx = = 1\n' });
+  const { stdout, stderr } = await bootcheck(['lint', 't.tftpl', '--var-file', 'v.tfvars'], { cwd });
+  expect(stdout + stderr).toContain('v.tfvars:2');
+  expect(stdout + stderr).not.toContain('hunter22');
+});
+
+test('a slip in allow is pointed out', async () => {
+  const cwd = project('user_data: c.yaml\nallow: [host-step-not-alowed]\nsteps: [{host: "true"}]\n');
+  const { result } = await bootcheckJson(['run', 'web'], { cwd, env: bareHost() });
+  expect(result.notes).toEqual(['allow has "host-step-not-alowed"; did you mean "host-step-not-allowed"?']);
 });

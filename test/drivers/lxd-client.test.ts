@@ -2,6 +2,8 @@ import { chmodSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { lxdDriver } from '../../harness/drivers/lxd/driver.js';
+import { Lease } from '../../harness/drivers/ownership/lease.js';
+import { readRecord } from '../../harness/drivers/ownership/records.js';
 import { folderWith } from '../support/files.js';
 
 /** A driver whose `lxc` fails with these words the first two times. */
@@ -38,4 +40,16 @@ test.each([
   ['lxd', 'golden', 'lab:golden'],
 ] as const)('on %s, the image %s is %s', (driver, image, resolved) => {
   expect(lxdDriver({ driver, env: {}, remote: 'lab' }).resolveImage(image)).toBe(resolved);
+});
+
+test.each([
+  ['websocket: close 1006 (abnormal closure)', true],
+  ['Image not found', false],
+])('after `init` fails with "%s", the guest may yet appear: %s', async (words, creating) => {
+  const { driver } = driverFailingTwice(words);
+  const stateDir = folderWith();
+  const lease = new Lease(driver, 'bootcheck-a-1', 'container', stateDir);
+  const spec = { name: lease.name, kind: lease.kind, image: 'i', labels: {} };
+  await expect(lease.create(spec, new AbortController().signal)).rejects.toThrow(words);
+  expect(await readRecord(stateDir, lease.name)).toMatchObject({ creating });
 });

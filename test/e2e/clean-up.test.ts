@@ -127,7 +127,7 @@ test('a failed guest is kept, entered, checked again and removed', async ({ expe
   });
 
   expect((await bootcheck(['verify', 'web'], { cwd })).exitCode).toBe(1);
-  expect(await bootcheck(['shell', name, '--', 'sh', '-c', 'touch /srv/ready; exit 5'], { cwd })).toMatchObject({
+  expect(await bootcheck(['shell', '--', 'sh', '-c', 'touch /srv/ready; exit 5'], { cwd })).toMatchObject({
     exitCode: 5,
   });
   writeFileSync(join(cwd, 'web.scenario.yaml'), '  - {file: /srv/word, content: "${word}"}\n', { flag: 'a' });
@@ -135,6 +135,7 @@ test('a failed guest is kept, entered, checked again and removed', async ({ expe
   expect(result.checks.map(({ outcome }) => outcome)).toEqual(['passed', 'passed']);
 
   await bootcheck(['clean']);
+  await bootcheck(['clean', '--kept', '--driver', 'multipass']);
   expect(await guestNames()).toContain(name);
   await bootcheck(['clean', '--kept']);
   expect(await guestNames()).not.toContain(name);

@@ -89,4 +89,12 @@ describe.concurrent('a golden image', () => {
     expect([exitCode, rulesOf(result), result.guest]).toEqual([1, ['prepare-failed:8'], undefined]);
     expect(readFileSync(join(cwd, result.artifacts, 'prepare.log'), 'utf8')).toContain('No such file');
   });
+
+  test('to allow a failed step is not to pass', async ({ expect }) => {
+    const scenario = `${READY_ONLY.replace('script: install.sh', 'run: exit 1')}allow: [prepare-failed]\n`;
+    expect((await runGolden({ scenario })).result).toMatchObject({
+      outcome: 'errored',
+      findings: [{ rule: 'check-errored' }],
+    });
+  });
 });

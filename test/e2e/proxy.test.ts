@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { bootcheckJson } from '../support/cli.js';
@@ -20,11 +22,12 @@ bootcmd:
 runcmd:
   - systemd-run python3 /srv/proxy.py
   - curl -sS --retry 20 --retry-delay 1 --retry-connrefused -o /srv/got http://intranet.example/tool
+  - echo "$http_proxy"
   - echo "$no_proxy" > /srv/direct
 `;
 
 const SCENARIO = `user_data: c.yaml
-guest: {proxy: "http://127.0.0.1:3128", no_proxy: [.corp.example], ca_certs: [ca.pem]}
+guest: {proxy: "http://bob:pr0xy%21word@127.0.0.1:3128", no_proxy: [.corp.example], ca_certs: [ca.pem]}
 checks:
   - {file: /srv/got, content: "http://intranet.example/tool"}
   - {file: /srv/direct, content: {all: [{contains: .corp.example}, {contains: 169.254.169.254}]}}
@@ -38,4 +41,5 @@ test("a company's proxy and certificate are in place before the config runs", as
   await execa('openssl', ['req', '-x509', ...key, '-out', 'ca.pem', '-subj', '/CN=Example CA'], { cwd });
   const { result } = await bootcheckJson(['run'], { cwd });
   expect(result).toMatchObject({ outcome: 'passed', findings: [] });
+  expect(readFileSync(join(cwd, result.artifacts, 'cloud-init-output.log'), 'utf8')).toContain('http://bob:***@127');
 });

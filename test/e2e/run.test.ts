@@ -95,8 +95,9 @@ describe.concurrent('the nginx scenario', () => {
   });
 
   test('a VM where there is none is exit 3', async ({ expect }) => {
-    const { exitCode, stdout } = await bootcheck(['run', NGINX, '--kind', 'vm']);
+    const { exitCode, stdout } = await bootcheck(['run', NGINX, '--kind', 'vm', '--retries', '1']);
     expect(stdout).toContain('the sandbox cannot start a vm');
+    expect(stdout).not.toContain('retried');
     expect(exitCode).toBe(3);
   });
 });

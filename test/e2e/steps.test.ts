@@ -34,7 +34,7 @@ describe.concurrent('the life of an instance', () => {
 
   test('steps run in order, Ansible converges, and a step that cannot be repeated fails', async ({ expect }) => {
     const cwd = folderWith({
-      'c.yaml': '#!/bin/sh\ntrue\n',
+      'c.yaml': '#!/bin/sh\ninstall -D -m 600 /dev/null "/srv/site/deep/a b.txt"\n',
       'site.yml': PLAYBOOK,
       'site/deep/a b.txt': 'hello',
       'steps.scenario.yaml': SCENARIO,

@@ -71,3 +71,19 @@ test('progress in CI is plain lines, and the summary says how to repeat a failur
   expect(stdout + stderr).not.toMatch(/[^\P{Cc}\n]/u);
   expect(stdout).toMatch(/1 failed, 4 errored\n.*a {2}repeat: bootcheck run a\.scenario\.yaml\n/);
 });
+
+test('a flag takes the place of its axis, so that no name claims what did not run', async () => {
+  const { results } = await run('b', '--var', 'name=three');
+  expect(results.map(({ name }) => name)).toEqual(['b[cloud=nocloud]', 'b[cloud=ec2]']);
+});
+
+test('a name does not give away a variable that Terraform marks sensitive', async () => {
+  const cwd = folderWith({
+    't.scenario.yaml': 'terraform: {dir: .}\nmatrix:\n  vars: {pw: [hunter22]}\n',
+    'main.tf':
+      'variable "pw" { sensitive = true }\nresource "aws_instance" "web" {\n  user_data = "#!/bin/sh\\necho ${var.pw}"\n}\n',
+  });
+  const { stdout, result } = await bootcheckJson(['run'], { cwd, env });
+  expect(result.name).toBe('t[pw=#1]');
+  expect(stdout).not.toContain('hunter22');
+});

@@ -22,6 +22,7 @@ export function bootcheck(args: string[], { cwd = folderWith(), env }: CliOption
     env: { BOOTCHECK_OFFLINE: '1', BOOTCHECK_STATE_DIR: STATE_DIR, NO_COLOR: '1', GITHUB_ACTIONS: undefined, ...env },
     stdin: 'ignore',
     reject: false,
+    forceKillAfterDelay: false,
   });
 }
 

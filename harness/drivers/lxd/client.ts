@@ -1,7 +1,7 @@
 import pRetry from 'p-retry';
 import { type ProgramOptions, type ProgramResult, runProgram } from '../../host/program.js';
 import { MachineError } from '../../source/errors.js';
-import type { Backend } from '../driver.js';
+import { type Backend, CutOffError } from '../driver.js';
 import { DIALECTS, type Dialect, MESSAGES } from './dialect.js';
 
 const USUAL_TIMEOUT_MS = 120_000;
@@ -65,6 +65,7 @@ export class LxdClient {
     // First-use hints come before the error.
     const words = text.slice(Math.max(0, text.indexOf('Error: '))).trim() || `exit ${exitCode}`;
     const fix = MESSAGES.daemonDown.test(words) ? 'bootcheck doctor' : undefined;
-    return new MachineError(`${this.dialect.program} ${args[0]}: ${words.replace(/^Error: /, '')}`, { fix });
+    const Failure = exitCode < 0 || MESSAGES.cutOff.test(words) ? CutOffError : MachineError;
+    return new Failure(`${this.dialect.program} ${args[0]}: ${words.replace(/^Error: /, '')}`, { fix });
   }
 }

@@ -80,8 +80,8 @@ export function lxdDriver(backend: Backend): Driver {
 async function create(client: LxdClient, spec: GuestSpec, signal?: AbortSignal): Promise<void> {
   const config = {
     ...labelConfig(spec.labels),
-    // Unlike cloud-init.user-data, this key is read by every version and refused by none.
-    'user.user-data': spec.cloudConfig,
+    // This key beats a profile's user-data under either of its names.
+    'cloud-init.user-data': spec.cloudConfig,
     'limits.cpu': spec.cpus?.toString(),
     'limits.memory': spec.memoryBytes?.toString(),
   };

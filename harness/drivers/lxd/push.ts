@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join, posix } from 'node:path';
 import pLimit from 'p-limit';
 import type { OverlayFile } from '../../agent/overlay.js';
+import { MachineError } from '../../source/errors.js';
 import { UnreachableError } from '../driver.js';
 import type { LxdClient } from './client.js';
 import { execInGuest } from './exec.js';
@@ -16,6 +17,16 @@ export async function pushFiles(
   files: readonly OverlayFile[],
   signal?: AbortSignal,
 ): Promise<void> {
+  const runIfUp = async (argv: string[]): Promise<boolean> => {
+    try {
+      const { exitCode, stderr } = await execInGuest(client, name, argv, { timeoutMs: 60_000, signal });
+      if (exitCode !== 0) throw new MachineError(`cannot write files in the guest: ${stderr.toString().trim()}`);
+      return true;
+    } catch (error) {
+      if (error instanceof UnreachableError) return false;
+      throw error;
+    }
+  };
   const staging = await mkdtemp(join(tmpdir(), `${name}-`));
   try {
     const folders = new Map<string, string[]>();
@@ -27,7 +38,8 @@ export async function pushFiles(
       await chmod(staged, mode);
       folders.set(folder, [...(folders.get(folder) ?? []), staged]);
     }
-    await makeFolders(client, name, [...folders.keys()], signal);
+    // `file push -p` makes folders that only root can enter, which is all that a stopped container can have.
+    const isRunning = await runIfUp(['/bin/sh', '-c', 'umask 022; mkdir -p "$@"', 'sh', ...folders.keys()]);
     const limit = pLimit(PUSHES_AT_ONCE);
     const pushes = [...folders].map(([folder, staged]) => {
       const target = client.at(posix.join(name, folder, '/'));
@@ -37,15 +49,11 @@ export async function pushFiles(
     });
     await Promise.allSettled(pushes);
     await Promise.all(pushes);
+    // A push leaves the mode of a file that was there already.
+    const modes = files.flatMap(({ path, mode = 0o644 }) => [mode.toString(8), path]);
+    if (isRunning)
+      await runIfUp(['/bin/sh', '-ec', 'while [ $# -gt 0 ]; do chmod "$1" "$2"; shift 2; done', 'sh', ...modes]);
   } finally {
     await rm(staging, { recursive: true, force: true });
   }
-}
-
-// `file push -p` makes folders that only root can enter, which is all that a stopped container can have.
-async function makeFolders(client: LxdClient, name: string, folders: string[], signal?: AbortSignal): Promise<void> {
-  const argv = ['/bin/sh', '-c', 'umask 022; mkdir -p "$@"', 'sh', ...folders];
-  await execInGuest(client, name, argv, { timeoutMs: 60_000, signal }).catch((error) => {
-    if (!(error instanceof UnreachableError)) throw error;
-  });
 }

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ProgramTimeoutError } from '../../host/program.js';
 import { MachineError, messageOf } from '../../source/errors.js';
 import type { GuestKind } from '../../source/result.js';
-import type { Driver, GuestSpec } from '../driver.js';
+import { CutOffError, type Driver, type GuestSpec } from '../driver.js';
 import { currentOwner } from './owner.js';
 import { type GuestRecord, removeRecord, writeRecord } from './records.js';
 import { startWatchdog, type Watchdog } from './watchdog.js';
@@ -86,7 +86,8 @@ export class Lease {
     try {
       await driver.create({ ...spec, labels: { ...spec.labels, name, owner: JSON.stringify(owner) } }, signal);
     } catch (error) {
-      if (!signal.aborted && !(error instanceof ProgramTimeoutError)) await this.#update({ creating: false });
+      const isRefusal = !(signal.aborted || error instanceof ProgramTimeoutError || error instanceof CutOffError);
+      if (isRefusal) await this.#update({ creating: false });
       throw error;
     }
     await this.#update({ creating: false });

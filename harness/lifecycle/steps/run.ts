@@ -6,9 +6,9 @@ import { runChecks } from '../../checks/run.js';
 import { parseDuration } from '../../source/duration.js';
 import { MachineError } from '../../source/errors.js';
 import type { Location } from '../../source/location.js';
-import { type Copy, readHostFiles } from '../host-files.js';
+import { readHostFiles } from '../host-files.js';
 import { runOnHost } from './host.js';
-import type { CopyStep, HostStep, RunStep, Step } from './schema.js';
+import type { HostStep, RunStep, Step } from './schema.js';
 
 const DEFAULT_TIMEOUT = '10m';
 
@@ -30,16 +30,16 @@ export function stepName(step: Step): string {
   return `${action} ${shorten(text.trim().split('\n')[0] ?? '', 80)}`;
 }
 
-export function copyOf(step: CopyStep, baseDir: string, location?: Location): Copy {
-  return { from: resolve(baseDir, step.copy), to: step.to, mode: step.mode, location };
-}
-
 /** Takes one step, without its checks, and gives the ways in which it failed. */
 export async function takeStep(step: Step, context: StepContext): Promise<Failure[]> {
   const { guest, baseDir, location, signal } = context;
   if ('reboot' in step) return (await context.reboot()) ? [] : [{ message: 'the guest did not come back' }];
   if ('copy' in step) {
-    await guest.driver.push(guest.name, await readHostFiles(copyOf(step, baseDir, location)), signal);
+    await guest.driver.push(
+      guest.name,
+      await readHostFiles({ ...step, from: resolve(baseDir, step.copy), location }),
+      signal,
+    );
     return [];
   }
   if (!step.twice) return runCommand(step, context);

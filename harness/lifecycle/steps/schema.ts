@@ -48,7 +48,6 @@ const STEPS = {
   }),
 };
 
-export type CopyStep = z.output<typeof STEPS.copy>;
 export type RunStep = z.output<typeof STEPS.run>;
 export type HostStep = z.output<typeof STEPS.host>;
 export type Step = z.output<(typeof STEPS)[keyof typeof STEPS]>;
