@@ -1,7 +1,7 @@
 import { type Finding, hasError } from '../source/finding.js';
 import type { TimelineEntry } from '../source/result.js';
 import { explainCommands } from './explain/commands.js';
-import { explainEnding } from './explain/ending.js';
+import { explainEnding, followsFrom } from './explain/ending.js';
 import { withoutRepeats } from './explain/findings.js';
 import { explainUnusableImage, warnAboutImage } from './explain/image.js';
 import { explainMessages } from './explain/messages.js';
@@ -42,7 +42,12 @@ export function judge(history: History, complaints: readonly SchemaComplaint[] =
   const ending = explainEnding(history);
   const silent = hasError([...findings, ...ending]) ? [] : explainSilence(history);
   return {
-    findings: withoutRepeats([...findings, ...ending, ...silent, ...checkBudget(timeline, history)]),
+    findings: withoutRepeats([
+      ...findings.filter((finding) => !followsFrom(ending, finding)),
+      ...ending,
+      ...silent,
+      ...checkBudget(timeline, history),
+    ]),
     notes: notesOn(history, [...messages.imageMessages, ...untraced.imageScripts, ...imageUnits]),
     timeline,
     settled: history.ending === 'ended' && !hasError(ending),

@@ -104,7 +104,7 @@ describe.concurrent('an image', () => {
     const { findings } = await observeInImage(config('packages: [tree]', 'runcmd: [tree /etc]'), [down]);
     expect(brief(findings)).toEqual([
       'machine mirror-unreachable',
-      'machine package-not-found:2',
+      'machine package-failed:2',
       'machine command-failed:3',
     ]);
   });
@@ -112,10 +112,7 @@ describe.concurrent('an image', () => {
 
 test('200 MB of output take little memory, and the log says where it was cut', async () => {
   const cwd = folderWith({
-    'user-data': runcmd(
-      "yes 'a line of output that goes on for a while, and then ends' | head -c 200000000",
-      'ls /missing',
-    ),
+    'user-data': runcmd('yes $(printf %020000d 0) | head -c 200000000; echo', 'ls /missing'),
     'peak.cjs':
       "process.on('exit', () => require('node:fs').appendFileSync('peak', `${process.resourceUsage().maxRSS}\\n`));",
   });

@@ -12,7 +12,13 @@ const LOCKS_OUT =
   /\bufw\b.*\benable|iptables.*(DROP|REJECT)|\bnft(ables)?\b|(Allow|Deny)(Users|Groups)|^\s*Port\s+\d|\b(stop|disable|mask|kill|pkill|killall|purge|remove)\b.*ssh|userdel|deluser/;
 const KILLS = /\b(kill|pkill|killall)\b|cloud-init clean|systemctl.*\b(stop|restart|mask|disable)\b.*cloud-/;
 const BREAKS_PYTHON = /\b(rm|mv|ln|chmod|purge|remove|update-alternatives)\b.*python/;
+const NO_SPACE = /No space left|quota exceeded/;
 const DISABLES = /cloud-init\.disabled|cloud-init=disabled/;
+
+/** A full disk is told once, not for each write that failed on it. */
+export function followsFrom(ending: readonly Finding[], { message, evidence }: Finding): boolean {
+  return ending.some(({ rule }) => rule === 'disk-full') && NO_SPACE.test(`${message}\n${evidence}`);
+}
 
 /** How the boot ended, where that was not in the ordinary way. */
 export function explainEnding(history: History): Finding[] {
@@ -53,9 +59,7 @@ function explainDisk(history: History): Finding[] {
   const [full] = facts?.fullDisks ?? [];
   if (!full) return [];
   const places = runs.flatMap((run) =>
-    run.executions
-      .filter(({ output }) => /No space left|quota exceeded/.test(output))
-      .map(({ step }) => run.locate(step)),
+    run.executions.filter(({ output }) => NO_SPACE.test(output)).map(({ step }) => run.locate(step)),
   );
   const location =
     places[0] ?? findMention(userData, /\b(dd|fallocate)\b|\/dev\/(zero|urandom)/) ?? activityOf(history)?.location;

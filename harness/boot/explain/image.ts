@@ -15,10 +15,10 @@ export function explainUnusableImage(history: History): Finding | undefined {
     bootFinding(rule, undefined, message, { fault: 'machine', fix, evidence });
   const neverRan =
     boots.length === 0 && runs.length === 0 && !facts?.hasResult && (ending === 'ended' || ending === 'no-python');
-  if (neverRan && !facts?.installed) {
+  if (neverRan && (!facts?.installed || (ending === 'ended' && !status))) {
     return unusable(
       'image-lacks-cloud-init',
-      'the image has no cloud-init, so nothing read the user-data',
+      'the image has no working cloud-init, so nothing read the user-data',
       'use a cloud image, such as ubuntu:24.04 or images:debian/12/cloud',
     );
   }

@@ -124,7 +124,8 @@ export function plainWords(text: string): string {
         return [`\`${argv}\` ${code === '-' ? 'could not run' : `exited ${code}`}`, ...said].join('\n');
       },
     )
-    .replace(/ \(<module '[^>]*>\)/g, '')
+    .replace(/ \(<module '[^>]*>\)| in <frame at [^>]*>/g, '')
+    .replace(/\b\w+Error\((?:\d+, )?'([^'\n]*)'\)/g, '$1')
     .replace(/<class '([\w.]+)'>/g, '$1')
     .replace(/\[Errno -?\d+\] /g, '')
     .replace(/[[{]('[^'\n]*'(?:, '[^'\n]*')*)[\]}]/g, '$1')
