@@ -3,7 +3,7 @@ import { openImages } from '../../harness/drivers/open.js';
 import { errorsOf, multipassTarget, runOn } from '../support/multipass/targets.js';
 
 // Ubuntu's default user, on any image.
-const WITH_UBUNTU = '#cloud-config\nusers: [{name: ubuntu, sudo: "ALL=(ALL) NOPASSWD:ALL", shell: /bin/bash}]\n';
+const WITH_UBUNTU = '#cloud-config\nuser: {name: ubuntu}\n';
 
 async function expectPass(config: string, keys = {}, flags: string[] = []) {
   const { result } = await runOn(await multipassTarget(), config, keys, flags);
