@@ -19,8 +19,8 @@ test('logs in during the boot when the config has an ubuntu, and leaves its auth
   });
 });
 
-test('stays out of a boot that removes ubuntu', async () => {
-  await expectPass(`${WITH_UBUNTU}runcmd: [sleep 5, userdel ubuntu]\n`);
+test('stays out of a boot that changes the uid of ubuntu', async () => {
+  await expectPass(`${WITH_UBUNTU}runcmd: [sleep 5, usermod -u 2345 ubuntu]\n`);
 });
 
 test('gets in when ubuntu has no sudo and an expired password', async () => {
