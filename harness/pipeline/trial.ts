@@ -5,7 +5,7 @@ import type { LocatedCheck } from '../checks/run.js';
 import type { Lease } from '../drivers/ownership/lease.js';
 import { UnsupportedError, UsageError } from '../source/errors.js';
 import { hasError } from '../source/finding.js';
-import type { CheckResult, Outcome, Progress, Result } from '../source/result.js';
+import type { CheckResult, Outcome, Progress, Result, TimelineEntry } from '../source/result.js';
 import { outcomeOf, standingFindings } from './blame.js';
 import { addChecks } from './check.js';
 import { collect, release } from './conclude.js';
@@ -58,12 +58,12 @@ export class Trial {
     this.status('waiting for cloud-init');
     this.settled = false;
     const verdict = await this.timed('boot', () => observeBoot(guest, expectation));
-    // A later boot's verdict covers the earlier ones too.
+    // What is wrong on every boot is said once.
     const known = new Set(draft.findings.map((finding) => JSON.stringify(finding)));
     draft.findings.push(...verdict.findings.filter((finding) => !known.has(JSON.stringify(finding))));
     draft.notes.push(...verdict.notes);
     draft.guest = { ...draft.guest, ...verdict.system };
-    draft.timeline = verdict.timeline;
+    draft.timeline = joinTimelines(draft.timeline ?? [], verdict.timeline);
     Object.assign(this.logs, verdict.files);
     this.settled = verdict.settled;
     if (verdict.schema)
@@ -128,6 +128,20 @@ export class Trial {
       this.draft.seconds[phase] = (this.draft.seconds[phase] ?? 0) + (performance.now() - started) / 1000;
     }
   }
+}
+
+/** A boot after a `reboot` step follows the earlier ones, without the time between them. */
+function joinTimelines(earlier: TimelineEntry[], later: TimelineEntry[]): TimelineEntry[] {
+  const boots = earlier.at(-1)?.boot ?? 0;
+  const end = earlier.reduce((latest, { start, seconds }) => Math.max(latest, start + seconds), 0);
+  return [
+    ...earlier,
+    ...later.map((entry) => ({
+      ...entry,
+      boot: entry.boot + boots,
+      start: Math.round((entry.start + end) * 1000) / 1000,
+    })),
+  ];
 }
 
 function ruleFor(error: unknown): string {

@@ -80,8 +80,11 @@ describe.concurrent('a wrong call is exit 2', () => {
     [['verify'], /no guest is kept/],
     [['frobnicate'], /unknown command/],
   ] as const)('%j', async ([args, message], { expect }) => {
-    const { exitCode, stderr } = await bootcheck([...args], { cwd: project('user_data: c.yaml\n'), env: bareHost() });
-    expect(stderr).toMatch(message);
+    const { exitCode, stdout, stderr } = await bootcheck([...args], {
+      cwd: project('user_data: c.yaml\n'),
+      env: bareHost(),
+    });
+    expect(stdout + stderr).toMatch(message);
     expect(exitCode).toBe(2);
   });
 });

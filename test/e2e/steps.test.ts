@@ -30,6 +30,8 @@ describe.concurrent('the life of an instance', () => {
     const { result } = await bootcheckJson(['run', name, '--strict', '--out', folderWith()], { cwd: ROOT });
     expect(result).toMatchObject({ outcome: 'passed', findings: [] });
     expect(new Set(result.checks.map(({ outcome }) => outcome))).toEqual(new Set(['passed']));
+    const boots = result.timeline.filter(({ name }) => name === 'modules-final').map(({ boot }) => boot);
+    expect(boots).toEqual(name === 'reboot' ? [1, 2] : [1]);
   });
 
   test('steps run in order, Ansible converges, and a step that cannot be repeated fails', async ({ expect }) => {
