@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { type ProgramOptions, type ProgramResult, runProgram } from '../../host/program.js';
 import { MachineError } from '../../source/errors.js';
 import { printable } from '../../source/printable.js';
-import type { GuestState } from '../driver.js';
+import { CutOffError, type GuestState } from '../driver.js';
 
 /** Runs `multipass` once, whatever its exit code. */
 export type Client = (args: readonly string[], options: Omit<ProgramOptions, 'env'>) => Promise<ProgramResult>;
@@ -13,6 +13,8 @@ export const CALL_TIMEOUT_MS = 120_000;
 
 const TRANSIENT =
   /cannot connect to the multipass socket|is unknown or unreachable|failed to download|shared "write" lock|Socket closed/;
+/** The daemon may still be at work. The client has the same words for one that was lost and one that was never there. */
+const CUT_OFF = /cannot connect to the multipass socket|Socket closed|is being prepared/;
 const LOG_LINE = /^\[\d{4}-[^\]]*\] \[\w+\] \[(?!client\])/;
 
 export function clientFor(env: Record<string, string>): Client {
@@ -27,7 +29,8 @@ export function complaintOf({ stderr, exitCode }: ProgramResult): string {
 }
 
 export function failureOf(result: ProgramResult): MachineError {
-  return new MachineError(`multipass: ${complaintOf(result)}`);
+  const message = `multipass: ${complaintOf(result)}`;
+  return result.exitCode === -1 || CUT_OFF.test(message) ? new CutOffError(message) : new MachineError(message);
 }
 
 export function retryTransient<T>(attempt: () => Promise<T>, signal?: AbortSignal): Promise<T> {

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { build } from 'esbuild';
 import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
+import { CutOffError } from '../../../harness/drivers/driver.js';
 import { multipassDriver, probeMultipass } from '../../../harness/drivers/multipass/index.js';
 import { oneAtATime } from '../../../harness/drivers/multipass/launch-lock.js';
 import { folderWith } from '../../support/files.js';
@@ -91,6 +92,13 @@ describe('the driver', () => {
     const { driver, calls } = await standIn({ offline: true });
     await expect(driver.create(spec)).rejects.toThrow('Remote "" is unknown or unreachable.');
     expect(calls().filter(([verb]) => verb === 'launch')).toHaveLength(4);
+  });
+
+  test('tells a launch that may go on without its client from one that was refused', async () => {
+    const { driver, configure } = await standIn();
+    await expect(driver.create({ ...spec, image: '9.99' })).rejects.not.toBeInstanceOf(CutOffError);
+    configure({ daemon: 'down' });
+    await expect(driver.create(spec)).rejects.toBeInstanceOf(CutOffError);
   });
 
   test('purges by name alone, and never takes a dead daemon for a missing guest', async () => {
