@@ -37,6 +37,8 @@ async function endOneRun(index, span) {
   await sleep(moment * 1000);
   run.kill(signal);
   const { exitCode, signal: endedBy } = await run;
+  // The run was quicker than the one that was timed, so it has not been ended at all.
+  if (exitCode === 0) return endOneRun(index, span * 0.8);
   const endedAt = performance.now();
   const waited = () => (performance.now() - endedAt) / 1000;
   // A signal that cannot be caught, or that comes before the handlers are there, is left to the reaper.
@@ -44,7 +46,7 @@ async function endOneRun(index, span) {
   while (endedBy && !(await isSettled()) && waited() < REAPER_SECONDS) await sleep(200);
 
   const left = await leaked();
-  const isExitRight = Boolean(endedBy) || [0, 128 + constants.signals[signal]].includes(exitCode);
+  const isExitRight = Boolean(endedBy) || exitCode === 128 + constants.signals[signal];
   const ending = endedBy ? `reaped in ${waited().toFixed(1)}s` : `exit ${exitCode}`;
   console.log(
     `${index + 1}: ${signal} at ${moment.toFixed(2)}s, ${ending}${left.length > 0 ? `, LEAKED ${left}` : ''}`,
