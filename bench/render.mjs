@@ -6,21 +6,21 @@ import { join } from 'node:path';
 
 const BLOCK =
   '  - path: /etc/${name}/${upper(name)}.conf\n%{ for port in [80, 443] ~}\n    listen ${port + 8000}; # $${kept}\n%{ endfor ~}\n';
-const RUNS = 3;
 
 const dir = mkdtempSync(join(tmpdir(), 'bootcheck-bench-'));
 try {
   for (const megabytes of [0, 1, 10]) {
     const file = join(dir, 'user-data.tftpl');
     writeFileSync(file, `#cloud-config\n${BLOCK.repeat((megabytes * 1e6) / BLOCK.length)}`);
-    const seconds = Array.from({ length: RUNS }, () => {
+    const runs = megabytes < 10 ? 3 : 1;
+    const seconds = Array.from({ length: runs }, () => {
       const start = performance.now();
       execFileSync('node', ['dist/bootcheck.js', 'render', file, '--var', 'name=web'], {
         stdio: ['ignore', 'ignore', 'inherit'],
       });
       return (performance.now() - start) / 1000;
     });
-    console.log(`${megabytes} MB: ${Math.min(...seconds).toFixed(2)} s (best of ${RUNS})`);
+    console.log(`${megabytes} MB: ${Math.min(...seconds).toFixed(2)} s (best of ${runs})`);
   }
 } finally {
   rmSync(dir, { recursive: true });

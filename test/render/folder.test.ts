@@ -114,3 +114,29 @@ test('a plan supplies what cannot be evaluated, and the resources of remote modu
     '#! ops',
   ]);
 });
+
+test('a local_file gives its content, as text or base64, and its checksums', async () => {
+  const withFile = (value) =>
+    render(
+      {
+        'main.tf': `${azure(value)}data "local_file" "f" { filename = "c.yaml" }\n`,
+        'c.yaml': '#cloud-config\na: 1\n',
+      },
+      { terraform: {} },
+    );
+  for (const value of ['data.local_file.f.content_base64', 'base64encode(data.local_file.f.content)']) {
+    const { text, sourceOf } = await withFile(value);
+    expect([text, sourceOf('a: 1')]).toEqual(['#cloud-config\na: 1\n', 'c.yaml:2']);
+  }
+  for (const hash of ['md5', 'sha1', 'sha256', 'sha512', 'base64sha256', 'base64sha512']) {
+    const same = `data.local_file.f.content_${hash} == ${hash}("#cloud-config\\na: 1\\n")`;
+    expect((await withFile(`base64encode("is \${${same}}")`)).text).toBe('is true');
+  }
+});
+
+test('an override file replaces the user-data of a launch template', async () => {
+  const template = (word) => `resource "aws_launch_template" "a" { user_data = base64encode("${word}") }\n`;
+  const files = { 'main.tf': template('old'), 'a_override.tf': template('new') };
+  const { text, sourceOf } = await render(files, { terraform: {} });
+  expect([text, sourceOf('new')]).toEqual(['new', 'a_override.tf:1']);
+});

@@ -8,6 +8,7 @@ import { networkFunctions } from './networks.js';
 import { numberFunctions } from './numbers.js';
 import { regexFunctions } from './regex.js';
 import { stringFunctions } from './strings.js';
+import { timeFunctions } from './times.js';
 
 /** Every function but `try` and `can`, which take expressions and not values. */
 export const FUNCTIONS: ReadonlyMap<string, TerraformFunction> = new Map(
@@ -21,5 +22,6 @@ export const FUNCTIONS: ReadonlyMap<string, TerraformFunction> = new Map(
     ...numberFunctions,
     ...regexFunctions,
     ...stringFunctions,
+    ...timeFunctions,
   }),
 );

@@ -3,7 +3,7 @@ import type { Run } from '../evaluation/run.js';
 import { placed, renderError } from '../faults.js';
 import type { Block } from '../syntax/tree.js';
 import { NULL, type Unknown, type Value } from '../values/value.js';
-import { COMPUTED, localFileContent } from './providers.js';
+import { COMPUTED, READ_FROM_DISK } from './providers.js';
 import { type Settings, suffixOf } from './settings.js';
 
 /** Attributes that providers mark as sensitive go by these names. */
@@ -46,8 +46,7 @@ export function resourceValue(
 ): Value {
   const member = (name: string): Value => {
     const attribute = `${block.labels[0]}.${name}`;
-    const compute =
-      block.type === 'data' && attribute === 'local_file.content' ? localFileContent : COMPUTED.get(attribute);
+    const compute = (block.type === 'data' && READ_FROM_DISK.get(attribute)) || COMPUTED.get(attribute);
     if (!compute && !block.attributes.has(name)) return referenceTo(address + stepTo(name), at, run);
     const value = once(name, () => {
       try {
