@@ -4,7 +4,7 @@ import type { TerraformResource } from '../source/payload.js';
 import { decodeBase64 } from '../terraform/base64.js';
 import { Fault, LimitReached, renderWarning } from '../terraform/faults.js';
 import type { Settings } from '../terraform/modules/settings.js';
-import { asEntries, asText } from '../terraform/values/expect.js';
+import { asEntries, asItems, asText } from '../terraform/values/expect.js';
 
 /** What a resource does with an attribute: demands base64, or encodes it unless it is base64. */
 export type Encoding = 'base64' | 'either';
@@ -64,7 +64,9 @@ export function describeMachine(
   );
   const isScaleSet = type.endsWith('scale_set');
   const linux = 'os_profile.linux_configuration';
-  const zone = first('zone', 'availability_zone', 'placement.availability_zone');
+  // Of several zones, the guest stands for an instance in the first.
+  const zones = attempt(() => valuesAt(settings, 'zones').flatMap(asItems).map(asText).sort());
+  const zone = first('zone', 'availability_zone', 'placement.availability_zone') ?? zones?.[0];
   const sshKeys = textsAt(
     settings,
     'admin_ssh_key.public_key',

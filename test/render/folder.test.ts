@@ -140,3 +140,14 @@ test('an override file replaces the user-data of a launch template', async () =>
   const { text, sourceOf } = await render(files, { terraform: {} });
   expect([text, sourceOf('new')]).toEqual(['new', 'a_override.tf:1']);
 });
+
+test.each([
+  ['azurerm_linux_virtual_machine_scale_set', 'custom_data = base64encode("a")\nzones = [3, 2]', '2'],
+  ['azurerm_linux_virtual_machine_scale_set', 'custom_data = base64encode("a")\nzones = []', undefined],
+  ['azurerm_linux_virtual_machine_scale_set', 'custom_data = base64encode("a")\nzones = data.a.b.zones', undefined],
+  ['azurerm_orchestrated_virtual_machine_scale_set', 'user_data_base64 = "YQ=="\nzones = toset(["1"])', '1'],
+  ['azurerm_virtual_machine', 'os_profile { custom_data = "a" }\nzones = ["3"]', '3'],
+])('%s with %j is in zone %s', async (type, body, zone) => {
+  const { payload, text } = await folder(`resource "${type}" "a" {\n${body}\n}\ndata "a" "b" {}\n`);
+  expect([text, payload?.resource?.zone]).toEqual(['a', zone]);
+});
