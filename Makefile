@@ -38,7 +38,7 @@ stress: chaos
 	node stress/repeat.mjs
 
 lint: build tools
-	npx biome ci .
+	npx biome check .
 	npx tsc --noEmit
 	ruff check .
 	ruff format --check .
