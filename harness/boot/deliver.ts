@@ -10,7 +10,6 @@ import { nativeFindings } from './delivery/native-findings.js';
 import { deliverByWrapper } from './delivery/wrapper.js';
 
 export { chooseDelivery, type Delivery } from './delivery/choose.js';
-export { excuseFindings } from './delivery/native-findings.js';
 
 export interface DeliveryRequest {
   driver: Driver;

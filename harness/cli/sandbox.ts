@@ -16,7 +16,9 @@ export function sandboxCommand(context: CliContext): Command {
     .option('--image <file>', "import a cloud image's .squashfs or -root.tar.xz as the default image")
     .option('--release <name>', `also build one of ${RELEASES.map(({ name }) => name).join(', ')}`)
     .action(async (flags: Pick<UpOptions, 'backend' | 'image' | 'release'>) => {
-      context.print(describe(dir, await sandboxUp(dir, { ...flags, env, signal, onProgress })));
+      const status = await sandboxUp(dir, { ...flags, env, signal, onProgress });
+      await (await import('../pipeline/schema-source.js')).rememberSandboxSchemas(status, { env });
+      context.print(describe(dir, status));
     });
 
   sandbox

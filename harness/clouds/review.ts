@@ -38,16 +38,6 @@ export async function reviewStandIn(
   };
 }
 
-/** Once the stand-in has failed the config, a failure of the boot or of a check may be the stand-in's doing. */
-export function excuseAfterStandIn(findings: readonly Finding[]): Finding[] {
-  if (!findings.some(({ rule, fault }) => fault && rule.startsWith('cloud-stand-in-'))) return [...findings];
-  return findings.map((finding) => {
-    const { severity, stage, rule } = finding;
-    const mayFollow = severity === 'error' && (stage === 'boot' || stage === 'check') && rule !== 'secret-in-log';
-    return mayFollow ? { ...finding, fault: 'machine' } : finding;
-  });
-}
-
 /** The stand-in's report, or why there is none. */
 async function askStandIn(ask: Ask, signal?: AbortSignal): Promise<z.output<typeof question.answer> | string> {
   try {

@@ -1,5 +1,3 @@
-import { excuseFindings } from '../boot/delivery/native-findings.js';
-import { excuseAfterStandIn } from '../clouds/review.js';
 import { withoutAllowed } from '../lint/allow.js';
 import type { Finding } from '../source/finding.js';
 import type { Outcome, Result } from '../source/result.js';
@@ -31,7 +29,19 @@ export function standingFindings({ scenario, content }: Plan, findings: readonly
   if (!content) return [...findings];
   const standing = new Set(withoutAllowed([...findings], scenario.settings.allow, content.payload));
   const isUnknown = ({ fault, rule }: Finding): boolean => fault === 'machine' && !KNOWN_LIMITS.has(rule);
-  return excuseAfterStandIn(excuseFindings(findings.filter((finding) => standing.has(finding) || isUnknown(finding))));
+  return excuseFindings(findings.filter((finding) => standing.has(finding) || isUnknown(finding)));
+}
+
+/** Once Multipass has changed a value, or a stand-in has failed the config, what fails later may be their doing. */
+export function excuseFindings(findings: readonly Finding[]): Finding[] {
+  const isInDoubt = findings.some(
+    ({ rule, fault }) => rule === 'native-value-changed' || (fault && rule.startsWith('cloud-stand-in-')),
+  );
+  return findings.map((finding) => {
+    const { severity, stage, rule } = finding;
+    const mayFollow = severity === 'error' && (stage === 'boot' || stage === 'check') && rule !== 'secret-in-log';
+    return isInDoubt && mayFollow ? { ...finding, fault: 'machine' } : finding;
+  });
 }
 
 export function outcomeOf(findings: readonly Finding[], strict = false): Outcome {

@@ -1,5 +1,7 @@
+import { readFile } from 'node:fs/promises';
 import { DEFAULT_RELEASE, ubuntuRelease } from '../drivers/ubuntu.js';
 import { type CloudConfigSchema, cacheSchema, loadSchema } from '../lint/schema-cache.js';
+import type { SandboxStatus } from '../sandbox/index.js';
 import { MachineError } from '../source/errors.js';
 import type { Finding } from '../source/finding.js';
 import { type HostOptions, type LintOptions, settingsOf } from './options.js';
@@ -22,6 +24,15 @@ export async function rememberSchema(image: string | undefined, json: string, op
   await cacheSchema(settingsOf(options).cacheDir, cacheKey(image), json).catch(() => {});
 }
 
+export async function rememberSandboxSchemas({ image, images }: SandboxStatus, options: HostOptions): Promise<void> {
+  for (const { alias, schemaFile } of images) {
+    const json = await readFile(schemaFile, 'utf8').catch(() => undefined);
+    if (json === undefined) continue;
+    await rememberSchema(alias, json, options);
+    if (alias === image) await rememberSchema(undefined, json, options);
+  }
+}
+
 async function load(image: string, options: LintOptions, isRequired: boolean): ReturnType<SchemaSource> {
   const request = {
     cacheDir: settingsOf(options).cacheDir,
@@ -31,7 +42,11 @@ async function load(image: string, options: LintOptions, isRequired: boolean): R
   };
   let reason = 'none is cached, and downloading is turned off';
   try {
-    const schema = await loadSchema({ ...request, image, download: isRequired && !options.offline });
+    // With no image named, lint would sooner use another image's schema than download one.
+    const fallback = { ...request, image: image === DEFAULT_RELEASE ? undefined : image, download: !options.offline };
+    const schema =
+      (await loadSchema({ ...request, image, download: false })) ??
+      (isRequired ? await loadSchema(fallback) : undefined);
     if (schema || !isRequired) return { schema, findings: [] };
   } catch (error) {
     if (!(error instanceof MachineError)) throw error;

@@ -1,6 +1,7 @@
 import { execa } from 'execa';
 import { programFile } from '../host/package-files.js';
 import { hostSettings } from '../host/settings.js';
+import { shellCommand } from '../host/shell-quote.js';
 import { MachineError, UsageError } from '../source/errors.js';
 import { lastLines } from './job.js';
 import type { Reply, Task } from './request.js';
@@ -44,20 +45,15 @@ function needFor({ action }: Task): string {
 }
 
 function commandFor(task: Task, isRoot: boolean): string {
-  const words = isRoot ? [] : ['sudo'];
-  if (task.dir !== hostSettings({}).sandboxDir) words.push(`BOOTCHECK_SANDBOX_DIR=${quote(task.dir)}`);
+  const env: Record<string, string> =
+    task.dir === hostSettings({}).sandboxDir ? {} : { BOOTCHECK_SANDBOX_DIR: task.dir };
   // sudo's PATH has neither a user's own Node nor npm's bin folder.
-  words.push(...(isRoot ? ['bootcheck'] : [process.execPath, programFile('bootcheck')].map(quote)), 'sandbox');
-  if (task.action === 'down') return [...words, 'down', ...(task.purge ? ['--purge'] : [])].join(' ');
-  words.push('up');
+  const words = [...(isRoot ? ['bootcheck'] : [process.execPath, programFile('bootcheck')]), 'sandbox'];
+  words.push(...(task.action === 'down' ? ['down', ...(task.purge ? ['--purge'] : [])] : ['up']));
   if (task.action === 'up') {
     if (task.backend) words.push('--backend', task.backend);
-    if (task.image) words.push('--image', quote(task.image));
+    if (task.image) words.push('--image', task.image);
     for (const release of task.releases) words.push('--release', release);
   }
-  return words.join(' ');
-}
-
-function quote(word: string): string {
-  return /^[\w./:@=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+  return `${isRoot ? '' : 'sudo '}${shellCommand(words, env)}`;
 }

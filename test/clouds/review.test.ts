@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { excuseAfterStandIn } from '../../harness/clouds/review.js';
+import { excuseFindings } from '../../harness/pipeline/blame.js';
 import type { Finding } from '../../harness/source/finding.js';
 import { cloudFor, METADATA, standInFor, tokenFrom, tokenRequest, vaultRequest } from './stand-in.js';
 
@@ -109,7 +109,7 @@ describe("the stand-in's own failings", () => {
     await send({ service: 'imds', target: '/metadata/attested/document?api-version=2021-02-01', headers: METADATA });
     const { findings } = await review();
     expect(findings).toMatchObject([{ rule: 'cloud-stand-in-gap', severity: 'error', fault: 'machine', line: 7 }]);
-    expect(excuseAfterStandIn([failed, leak, ...findings]).map(({ fault }) => fault)).toEqual([
+    expect(excuseFindings([failed, leak, ...findings]).map(({ fault }) => fault)).toEqual([
       'machine',
       undefined,
       'machine',
@@ -121,7 +121,7 @@ describe("the stand-in's own failings", () => {
     await send(tokenRequest('https://storage.azure.com/'));
     const { findings } = await review();
     expect(brief(findings)).toEqual([['cloud-stand-in-gap', 'warning', 4]]);
-    expect(excuseAfterStandIn([failed, ...findings])[0]).toEqual(failed);
+    expect(excuseFindings([failed, ...findings])[0]).toEqual(failed);
   });
 
   test('its death is reported', async () => {

@@ -40,16 +40,6 @@ export function nativeFindings(userData: UserData, cloud: CloudName): Finding[] 
   ];
 }
 
-/** After Multipass has changed a value, a failure may be its doing, so nothing is known about the user-data. */
-export function excuseFindings(findings: readonly Finding[]): Finding[] {
-  if (!findings.some(({ rule }) => rule === VALUE_CHANGED)) return [...findings];
-  return findings.map((finding) =>
-    finding.severity === 'error' && ['boot', 'check'].includes(finding.stage)
-      ? { ...finding, fault: 'machine' }
-      : finding,
-  );
-}
-
 function findRefusal(userData: UserData, cloud: CloudName): [Location, string] | undefined {
   const { payload, mime, parts, scripts } = userData;
   const [part] = parts;

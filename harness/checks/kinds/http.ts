@@ -74,6 +74,6 @@ export const http = defineKind({
   },
 });
 
-function urlOf(target: string): string {
+export function urlOf(target: string): string {
   return /^[/:]/.test(target) ? `http://localhost${target}` : target;
 }

@@ -26,13 +26,13 @@ export interface LxdScope {
 /** Asks the user's own LXD or Incus. Unless named, the remote and the project are the client's current ones. */
 export async function probeLxd(driver: 'lxd' | 'incus', scope: LxdScope, signal?: AbortSignal): Promise<BackendProbe> {
   const dialect = DIALECTS[driver];
-  const unusable = (state: keyof Dialect['fixes'], problem: string, fix = dialect.fixes[state]): BackendProbe => ({
+  const notReady = (state: keyof Dialect['fixes'], problem: string, fix = dialect.fixes[state]): BackendProbe => ({
     driver,
     state,
     problem,
     fix,
   });
-  if (driver === 'lxd' && isOnlyInstallerStub()) return unusable('not-installed', 'lxc is not installed');
+  if (driver === 'lxd' && isOnlyInstallerStub()) return notReady('not-installed', 'lxc is not installed');
 
   const options = { signal, timeoutMs: PROBE_TIMEOUT_MS };
   let backend: Backend = { driver, env: pick(scope.env, dialect.variables), remote: scope.remote };
@@ -44,16 +44,16 @@ export async function probeLxd(driver: 'lxd' | 'incus', scope: LxdScope, signal?
     const version = environment?.server_version;
     const profiles = profilesSchema.parse(await client.query('/1.0/profiles?recursion=1', options));
     if (!profiles.some(({ devices }) => Object.values(devices ?? {}).some((device) => device.path === '/'))) {
-      return { ...unusable('not-initialised', `no profile of project ${backend.project} has a root disk`), version };
+      return { ...notReady('not-initialised', `no profile of project ${backend.project} has a root disk`), version };
     }
     const kinds = environment?.driver?.includes('qemu') ? (['vm', 'container'] as const) : (['container'] as const);
     return { driver, state: 'ready', version, backend, kinds: [...kinds] };
   } catch (error) {
-    if (error instanceof ProgramMissingError) return unusable('not-installed', error.message);
+    if (error instanceof ProgramMissingError) return notReady('not-installed', error.message);
     if (!(error instanceof MachineError)) throw error;
     const state = MESSAGES.noPermission.test(error.message) ? 'no-permission' : 'daemon-down';
     const isRemote = backend.remote !== undefined && backend.remote !== 'local';
-    return unusable(state, error.message, isRemote ? `${dialect.program} remote list` : undefined);
+    return notReady(state, error.message, isRemote ? `${dialect.program} remote list` : undefined);
   }
 }
 

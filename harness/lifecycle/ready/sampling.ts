@@ -2,7 +2,8 @@ import { z } from 'zod';
 import type { Question } from '../../agent/ask.js';
 import { guestFile } from '../../agent/guest-files.js';
 import { GUEST_HOME, hookFiles, type Overlay } from '../../agent/overlay.js';
-import { type Ready, readyUrl } from './schema.js';
+import { urlOf } from '../../checks/kinds/http.js';
+import type { Ready } from './schema.js';
 
 const SAMPLER = `${GUEST_HOME}/readiness.py`;
 
@@ -34,5 +35,5 @@ export function samplesQuestion(ready: Ready, waitMs: number): Question<Sample[]
 }
 
 function settingsOf({ http, status }: Ready): object {
-  return { url: new URL(readyUrl(http)).href, status };
+  return { url: new URL(urlOf(http)).href, status };
 }

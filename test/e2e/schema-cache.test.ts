@@ -1,0 +1,20 @@
+import { expect, test } from 'vitest';
+import { bootcheck, bootcheckJson } from '../support/cli.js';
+import { folderWith } from '../support/files.js';
+
+test.each([
+  ['sandbox up', ['sandbox', 'up']],
+  ['a run', ['run', 'c.yaml']],
+])("%s gives lint the image's schema", async (_, args) => {
+  const options = {
+    cwd: folderWith({ 'c.yaml': '#cloud-config\nwrite_file: []\n' }),
+    env: { BOOTCHECK_CACHE_DIR: folderWith() },
+  };
+  const before = await bootcheckJson(['lint', 'c.yaml'], options);
+  expect([before.exitCode, before.result.findings.map(({ rule }) => rule)]).toEqual([3, ['schema-unavailable']]);
+
+  // With nothing cached, the guest itself finds the misspelt key.
+  expect((await bootcheck(args, options)).exitCode).toBe(args[0] === 'run' ? 1 : 0);
+  const after = await bootcheckJson(['lint', 'c.yaml'], options);
+  expect(after.result.findings).toMatchObject([{ severity: 'error', line: 2 }]);
+});
