@@ -32,6 +32,12 @@ describe('a failure is handled', () => {
     'n=0\n((n++))',
     'false | false\necho ${PIPESTATUS[0]}',
     'echo "dpkg-preconfigure: unable to re-open stdin: No such file or directory"',
+    'echo "E: Unable to locate package nosuch" || true',
+    'echo "curl: (7) Failed to connect to localhost port 80 after 0 ms" | cat',
+    'printf "curl: (22) The requested URL returned error: 503\\nWarning: Problem : HTTP error. Will retry in 1 seconds.\\n"',
+    'n=0\nuntil [ $n = 2 ] || ! echo "curl: (6) Could not resolve host"; do\n  n=$((n + 1))\ndone',
+    `id=$(sh -c 'echo "curl: (22) The requested URL returned error: 404" >&2; false' || echo unknown)`,
+    'name=$(cat /missing || echo unknown)',
   ])('by %j', async (body) => {
     expect((await inScript(body)).findings).toEqual([]);
   });
@@ -99,6 +105,11 @@ test.each([
   ['echo "$(cat /missing)"', 'command-printed-error'],
   ['nosuchcommand | cat', 'command-printed-error'],
   ['if [[ a = a ]]; then :; fi', 'command-printed-error'],
+  ['echo "curl: (22) The requested URL returned error: 404" >&2 | sh', 'command-printed-error'],
+  ['echo "wget: unable to resolve host address" >&2 | sh', 'command-printed-error'],
+  [`sh -c 'echo "E: Unable to locate package nosuch"; true'`, 'command-printed-error'],
+  [`sh -c 'echo "Job for app.service failed because the control process exited"; true'`, 'command-printed-error'],
+  [`sh -c 'echo "Failed to enable unit: Unit file app.service does not exist."; true'`, 'command-printed-error'],
   ['cp /missing x && echo copied', 'command-chain-stopped'],
 ])('%j warns', async (body, rule) => {
   expect(brief((await inScript(body, 'sh')).findings)).toEqual([`warning ${rule}:2`]);

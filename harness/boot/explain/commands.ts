@@ -2,13 +2,17 @@ import type { Finding } from '../../source/finding.js';
 import { type History, wentDownAfter } from '../history/history.js';
 import type { ScriptRun } from '../history/runs.js';
 import type { Execution } from '../trace/replay.js';
-import { wordsOf } from '../trace/syntax.js';
+import { hasFallback, wordsOf } from '../trace/syntax.js';
 import { bootFinding, lastLines } from './findings.js';
 import { commandFailed, explainScriptFailure } from './script-failure.js';
 import { findTrigger } from './shutdown-trigger.js';
 
 const FIRST_SIGNAL_STATUS = 129;
 const NOT_FOUND = /command not found|(sh|\d+): \S+: not found$/;
+/** How curl, wget, apt and systemctl say that they gave up. */
+const GAVE_UP = /curl: \(\d+\) |^wget: unable to |^E: |^Job for \S+ failed|^Failed to (start|restart|enable) /;
+/** curl reports each attempt, and a wait for a local server fails until it is up. */
+const TRIES_AGAIN = /Will retry|Retrying in|(connect to|Connection to) (localhost|127\.)/i;
 /** What package installs print on a healthy system, and the echo of `set -x`. */
 const HARMLESS =
   /^(dpkg-preconfigure|debconf|locale|perl|update-alternatives|E: Can not write log)\b|^\++ |\/var\/lib\/dpkg\/info\//;
@@ -95,13 +99,15 @@ function warnAbout(execution: Execution, run: ScriptRun): Finding | undefined {
       fix,
     );
   }
-  // A missing file is what `||` and a condition are there for.
-  const expectsFailure = (command.type === 'AndOr' && !isChain) || command.type === 'If' || command.type === 'While';
+  // A failure is what `||` and a condition are there for.
+  const expectsFailure =
+    command.type === 'If' || command.type === 'While' || (execution.suspects.length > 0 && hasFallback(command));
   const suspects = execution.suspects.filter((line) => {
-    const isMissingFile = line.includes('No such file') && !expectsFailure;
-    return (isMissingFile || NOT_FOUND.test(line)) && !HARMLESS.test(line);
+    const gaveUp = GAVE_UP.test(line) && !TRIES_AGAIN.test(`${line}\n${output}`);
+    const isFailure = (gaveUp || line.includes('No such file')) && !expectsFailure;
+    return (isFailure || NOT_FOUND.test(line)) && !HARMLESS.test(line);
   });
   if (status || suspects.length === 0 || (status === undefined && execution.endedAt === undefined)) return undefined;
-  const fix = 'look at what failed inside it: a pipeline and `$(...)` hide the status of their commands';
+  const fix = 'look at what failed inside it: a pipeline, `$(...)` and a script without `set -e` hide failures';
   return warn('command-printed-error', 'succeeded, but printed an error', [...new Set(suspects)].join('\n'), fix);
 }

@@ -13,7 +13,7 @@ export interface Execution {
   status?: number;
   /** The end of what it printed itself. */
   output: string;
-  /** Its lines that tell of something missing. */
+  /** Its lines that tell of a failure. */
   suspects: string[];
   /** Of an `&&` or `||` list: the last operand ran. */
   reachedLast: boolean;

@@ -99,3 +99,12 @@ export function isIdle({ command }: Statement): boolean {
   if (command.type !== 'Command' || command.redirects.some(({ operator }) => operator !== '>&')) return false;
   return /^(exit|return|sleep|true|:|echo|printf|sync|logger|date)$/.test(wordsOf(command)[0] ?? '');
 }
+
+/** Whether there is an `||` anywhere in it, in a `$(...)` too. */
+export function hasFallback(root: SyntaxNode): boolean {
+  let found = false;
+  walkShell(root, (node) => {
+    if (node.type === 'AndOr') found ||= node.operators.includes('||');
+  });
+  return found;
+}

@@ -12,7 +12,11 @@ import time
 MOST_TAIL_BYTES = 3000
 MOST_SEARCHED_BYTES = 1 << 20
 MOST_SUSPECTS = 3
-SUSPECT = re.compile(rb"command not found|: not found$|No such file or directory", re.M)
+SUSPECT = re.compile(
+    rb"command not found|: not found$|No such file or directory"
+    rb"|curl: \(\d+\) |^wget: unable to |^E: |^Job for \S+ failed|^Failed to (?:start|restart|enable) ",
+    re.M,
+)
 
 
 def target_of(pid: int | str, descriptor: int | str) -> str:
@@ -103,7 +107,7 @@ class Output:
             self.own = None if target == self.target else Sink(target)
 
     def take(self) -> tuple[str, list[str]]:
-        """The end of what is new, and its lines that tell of something missing."""
+        """The end of what is new, and its lines that tell of a failure."""
         own = self.own.take() if self.own else b""
         logged = self.log.take()
         content = logged if own in logged else own + logged
