@@ -4,7 +4,7 @@ import { isTheUsers, keysOf } from './attribution.js';
 import { bootFinding, lastLines } from './findings.js';
 import { findNamedValue, findWrittenFile } from './mentions.js';
 import { explainModule } from './modules.js';
-import { explainPart } from './parts.js';
+import { explainPart, findInclude } from './parts.js';
 import { isCrash, type Problem, problemsIn, wordsOfProblem } from './problems.js';
 import { explainDeprecation, explainSchema, isSchemaFailure, type SchemaComplaint } from './schema.js';
 import { isAboutScripts } from './untraced.js';
@@ -29,8 +29,11 @@ export function explainMessages(
   const findings: Finding[] = [];
   const imageMessages: string[] = [];
   const byModule = new Map<string, Problem[]>();
+  // A failed `#include` ends its stage, so later modules miss what that would have made, such as the default user.
+  const isUnused = all.some((problem) => problem.isEarly && isCrash(problem) && findInclude(userData, problem));
   for (const problem of all) {
     const { module, level } = problem;
+    if (module && isUnused) continue;
     if (!isTheUsers(problem, all, history)) {
       if (isCrash(problem))
         findings.push({ ...unrecognised(problem, history), fault: 'machine', file: undefined, line: undefined });
