@@ -124,6 +124,10 @@ test('the status stands in for a log that is gone', async () => {
 
 test.each([
   [[], 'machine user-data-changed'],
+  [
+    ['INFO Loaded datasource DataSourceNoCloud', 'DEBUG restored from cache with run check: DataSourceNoCloud'],
+    'machine user-data-changed',
+  ],
   [['DEBUG restored from cache: DataSourceNoCloud'], 'machine image-not-generalised'],
 ])('other bytes in the guest, after %j', async (early, finding) => {
   const situation = {

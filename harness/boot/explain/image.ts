@@ -39,7 +39,9 @@ export function explainUnusableImage(history: History): Finding | undefined {
   }
   const isWrongSource = datasource !== undefined && !expectation.datasources.includes(datasource) && boots.length <= 1;
   if (!isWrongSource && !hasOtherBytes(history)) return undefined;
-  if (boots[0]?.records.some(({ text }) => /^restored from (checked )?cache/.test(text)) && !isWrongSource) {
+  // Only the first word counts: in every boot, later stages restore what the first one found.
+  const found = boots[0]?.records.find(({ text }) => /^(Loaded datasource|restored from (checked )?cache)/.test(text));
+  if (found?.text.startsWith('restored') && !isWrongSource) {
     return unusable(
       'image-not-generalised',
       'the image was not generalised: cloud-init took this for the instance that the image was made from, and kept its user-data',
