@@ -98,3 +98,8 @@ test('any call gives a result or a placed finding', () => {
     { seed: 1, numRuns: 6000 },
   );
 });
+
+test("a list as formatlist's format is a finding", async () => {
+  const { findings } = await renderTemplate('${jsonencode(formatlist([], null))}');
+  expect(findings).toMatchObject([{ severity: 'error', line: 1 }]);
+});

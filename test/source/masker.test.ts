@@ -27,5 +27,5 @@ test('masks a secret that an escape sequence had split', () => {
 });
 
 test('printable text cannot drive a terminal', () => {
-  expect(printable('\x1b[2Ja\x07\rb\r\n\tc\u202e\x00')).toBe('a\\x07\\x0db\n\tc\\u202e\\x00');
+  expect(printable('\x1b[2J a\x07\rb\r\n\tc\u202e\x00')).toBe(' a\\x07\\x0db\n\tc\\u202e\\x00');
 });

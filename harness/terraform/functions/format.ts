@@ -119,7 +119,7 @@ export const formatFunctions: Functions = {
     if (other !== undefined) throw invalid('All lists must have the same length.');
     const rows = Array.from({ length }, (_, index) => {
       const row = format(
-        args.map((arg) => ('items' in arg ? (arg.items[index] as Value) : arg)),
+        args.map((arg, at) => (at > 0 && 'items' in arg ? (arg.items[index] as Value) : arg)),
         call,
       );
       call.run.spend(asText(row).length);
