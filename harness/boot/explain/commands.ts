@@ -102,8 +102,9 @@ function warnAbout(execution: Execution, run: ScriptRun): Finding | undefined {
   // A failure is what `||` and a condition are there for.
   const expectsFailure =
     command.type === 'If' || command.type === 'While' || (execution.suspects.length > 0 && hasFallback(command));
+  const isOwnMessage = command.type === 'Command' && /^(echo|printf) [^$`]*$/.test(run.quote(step));
   const suspects = execution.suspects.filter((line) => {
-    const gaveUp = GAVE_UP.test(line) && !TRIES_AGAIN.test(`${line}\n${output}`);
+    const gaveUp = !isOwnMessage && GAVE_UP.test(line) && !TRIES_AGAIN.test(`${line}\n${output}`);
     const isFailure = (gaveUp || line.includes('No such file')) && !expectsFailure;
     return (isFailure || NOT_FOUND.test(line)) && !HARMLESS.test(line);
   });
