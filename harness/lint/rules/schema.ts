@@ -4,6 +4,7 @@ import type { Finding } from '../../source/finding.js';
 import { nearest } from '../../source/nearest.js';
 import { formatPath, locatePath, type MapNode } from '../../userdata/config-node.js';
 import { error, errorIf, type LintContext, quote, report, warning } from '../rule.js';
+import { isLaterAddition } from '../schema-additions.js';
 import { checkNode, typeOf, type Violation } from '../schema-check.js';
 import type { CloudConfigSchema } from '../schema-document.js';
 
@@ -110,6 +111,14 @@ function describe(violation: Violation, config: MapNode, schema: CloudConfigSche
   const { path, node } = violation;
   const at = locatePath(config, path);
   const name = quote(formatPath(path));
+  if (isLaterAddition(violation)) {
+    return warning(
+      'needs-newer-cloud-init',
+      at,
+      `${name}, as it is written here, is valid in cloud-init 26.1 but not in the older schema that lint was given.`,
+      'Make sure that the image you deploy has a recent cloud-init.',
+    );
+  }
   switch (violation.kind) {
     case 'unknown-key':
       return describeKey(violation, config, schema);
