@@ -18,8 +18,15 @@ export function scratch(files = {}) {
   return folder;
 }
 
+// A run prefers the host's own backends to the sandbox, so their clients are pointed at nothing.
+const SANDBOX_ONLY = {
+  LXD_DIR: '/nonexistent',
+  INCUS_DIR: '/nonexistent',
+  MULTIPASS_SERVER_ADDRESS: 'unix:/nonexistent',
+};
+
 export function bootcheck(args, options = {}) {
-  const env = { BOOTCHECK_OFFLINE: '1', ...options.env };
+  const env = { BOOTCHECK_OFFLINE: '1', ...SANDBOX_ONLY, ...options.env };
   return execa(process.execPath, [join(ROOT, 'dist/bootcheck.js'), ...args], {
     stdin: 'ignore',
     reject: false,

@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import type { CleanOptions } from '../pipeline/clean.js';
-import { printable } from '../source/printable.js';
+import { inert } from '../report/inert.js';
 import type { CliContext } from './context.js';
 import { withBackendFlags } from './flags.js';
 
@@ -20,7 +20,7 @@ export function cleanCommand(context: CliContext): Command {
     context.print(
       flags.json
         ? JSON.stringify({ version: 1, removed, failed }, null, 2)
-        : printable(lines.join('\n')) || 'nothing to remove',
+        : inert(lines.join('\n')) || 'nothing to remove',
     );
     if (failed.length > 0) context.exitCode = 3;
   });
