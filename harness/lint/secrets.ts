@@ -22,6 +22,10 @@ const PATTERNS: [kind: string, pattern: RegExp][] = [
     'a password or token',
     /(?:(?<!no)passw(?:or)?d|secret|token|api_?key|(?:secret|access)_key)["']?[ \t]*(?:=|:[ \t])[ \t]*["']?(?<value>[^\s"'$`<({/*%\\][^\s"'`;&]{5,200})/gi,
   ],
+  [
+    'a password',
+    /(?:\s--password[ \t]+|\bsshpass[ \t]+-p[ \t]*|\b(?:mysql|mariadb)(?:admin|dump)?[ \t][^\n|;&]{0,200}?(?<=[ \t])-p)["']?(?<value>[^\s"'$`<({%\\-][^\s"'`;&]{5,200})/g,
+  ],
   ['a password', /echo\s+["']?[\w-]+:(?<value>[^\s"'$]{4,200})["']?\s*\|\s*(?:sudo\s+)?chpasswd/g],
 ];
 const SECRET_KEY =

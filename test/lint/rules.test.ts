@@ -223,6 +223,36 @@ const FAMILIES: Record<string, [string | Buffer, ...string[]][]> = {
       ),
     ],
   ],
+  'configs that work, beside their faulty neighbours': [
+    [runcmd('echo “all done”'), '3 warning pasted-character'],
+    [runcmd('echo “a” | tee /a'), '3 error pasted-character'],
+    [sh('a=$(echo “b”)'), '2 error pasted-character'],
+    [sh('apt-get install –y a'), '2 error pasted-character'],
+    [sh('[ -n "$BASH_VERSION" ] || exec bash "$0" "$@"\n[[ -f /a ]]')],
+    [sh('[ -n "$BASH_VERSION" ] && source /a')],
+    [sh('source /a || . /a')],
+    [sh('source /a || exit 1'), '2 error bash-syntax'],
+    [sh('(set -o pipefail) 2>/dev/null && set -o pipefail')],
+    [sh('set -o pipefail || true'), '2 error bash-syntax'],
+    [sh('app & disown'), '2 warning bash-syntax'],
+    [sh('app -d {\\"a\\":1,\\"b\\":2}')],
+    [runcmd('sudo -u app echo a > /home/app/a', 'chown -R app /home/app')],
+    [runcmd('sudo -u app make > /home/app/log'), '3 warning sudo-redirect'],
+    [runcmd('chown app /opt/app', "su app -c 'sudo echo a > /opt/app/a'")],
+    ...['chown -R ubuntu /home/*', 'cd /home && chown ubuntu ubuntu', 'install -d -o ubuntu /home/ubuntu'].map(
+      (mend): [string] => [config(`${file('/home/ubuntu/a')}\nruncmd:\n  - ${mend}`)],
+    ),
+    [config(`${file('/home/ubuntu/a')}\nruncmd:\n  - chown ubuntu /home/ubuntu/a`), '3 error home-before-user'],
+    [config(`${TOOL}\nruncmd:\n  - go() { /opt/tool.sh; }\n  - chmod +x /opt/tool.sh\n  - go`)],
+    [config(`${unit('[Service]\\nExecStartPre=/bin/chmod +x /a\\nExecStart=/a')}\n  - {path: /a, content: x}`)],
+    [
+      config(`${file('/etc/apt/sources.list')}\nbootcmd:\n  - cp /etc/apt/sources.list /root`),
+      '6 warning bootcmd-too-early',
+    ],
+    [config('users: [default, {name: www-data, groups: [www-data]}]')],
+    [bash('reboot\necho rebooting'), '2 warning reboot-before-end'],
+    [bash('cat > /a <<EOF\n$SUDO_UID\nEOF')],
+  ],
 };
 
 describe.each(Object.entries(FAMILIES))('%s', (_, rows) => {

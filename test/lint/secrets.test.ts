@@ -12,6 +12,9 @@ test.each([
   ['#cloud-config\npassword: hunter22\n', 'hunter22'],
   ['#cloud-config\nchpasswd: {users: [{name: a, password: hunter22, type: text}]}\n', 'hunter22'],
   ['#!/bin/sh\nexport DB_PASSWORD="hunter22"\n', 'hunter22'],
+  ['#!/bin/sh\nmysql -u root -phunter22\n', 'hunter22'],
+  ['#!/bin/sh\ndocker login -u a --password hunter22\n', 'hunter22'],
+  ['#!/bin/sh\nsshpass -p hunter22 ssh a\n', 'hunter22'],
   ['#!/bin/sh\necho a:hunter22 | chpasswd\n', 'hunter22'],
   ['#!/bin/sh\npsql postgres://a:hunter22@localhost/b\n', 'hunter22'],
   [`#!/bin/sh\nlogin ${TOKEN}\n`, TOKEN],
@@ -27,6 +30,7 @@ test.each([
 
 test.each([
   '#cloud-config\npassword: RANDOM\n',
+  '#!/bin/sh\nmysql -p database --port=3306\ndocker login --password-stdin registry\n',
   '#!/bin/sh\nTOKEN=$(cat /run/token)\nPASSWORD="$TOKEN"\nSECRET=/run/secret\n',
   '#!/bin/sh\necho "a ALL=(ALL) NOPASSWD: systemctl" > /a\necho "PasswordAuthentication no" > /b\n',
   '#cloud-config\nssh_authorized_keys: [ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA]\n',

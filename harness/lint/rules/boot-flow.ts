@@ -131,6 +131,9 @@ function stopsMachine({ name, args }: Call): boolean {
 
 export function* earlyEnds({ calls }: LintContext): Iterable<Finding> {
   const last = calls.findLastIndex((call) => !/^(exit|sleep|true|:|return)$/.test(call.name) && !stopsMachine(call));
+  const lastWork = calls.findLastIndex(
+    (call, index) => index <= last && (call.name !== 'echo' || call.node.redirects.length > 0),
+  );
   for (const [index, call] of calls.entries()) {
     const { early, conditional, background, location, wrappers, shell, ancestors } = call;
     if (call.name === 'exit' && ancestors.length === 2 && !shell.caller) {
@@ -155,7 +158,7 @@ export function* earlyEnds({ calls }: LintContext): Iterable<Finding> {
         );
     } else if (index < last && shell.script.kind !== 'per-boot') {
       yield report(
-        errorIf(!conditional),
+        errorIf(!conditional && index < lastWork),
         'reboot-before-end',
         location,
         'This stops the machine while cloud-init is running. The commands after it are cut off, and the next boot skips them and reports "done".',

@@ -1,7 +1,7 @@
 import type { Finding } from '../../source/finding.js';
 import { isTrue, itemsAt, nodeAt, stringAt } from '../../userdata/config-node.js';
 import { type ListedUser, listedUsers, namesIn, settingOf } from '../accounts.js';
-import { BASE_GROUPS } from '../base-image.js';
+import { BASE_GROUPS, BASE_USERS } from '../base-image.js';
 import { error, errorIf, type LintContext, quote, report, warning } from '../rule.js';
 
 const PASSWORD_KEYS = ['plain_text_passwd', 'hashed_passwd', 'passwd'];
@@ -64,7 +64,7 @@ export function* unusableUsers({ userData, calls }: LintContext): Iterable<Findi
     const own = namesIn(settingOf(user, 'groups'));
     const clash = [...own, ...groups].find((group) => group.name === name);
     groups.push(...own);
-    if (name === 'root' || settingOf(user, 'primary_group') || isTrue(settingOf(user, 'no_user_group'))) continue;
+    if (BASE_USERS.has(name) || settingOf(user, 'primary_group') || isTrue(settingOf(user, 'no_user_group'))) continue;
     if (calls.some((call) => call.early && /^(useradd|adduser)$/.test(call.name))) continue;
     const fix = `${clash ? 'Remove it from the groups, or set' : 'Choose another name, or set'} \`primary_group: ${name}\`.`;
     if (clash)

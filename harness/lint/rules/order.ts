@@ -4,9 +4,9 @@ import { formatLocation } from '../../source/location.js';
 import { itemsAt, nodeAt, scalarAt, stringAt } from '../../userdata/config-node.js';
 import type { WrittenFile } from '../../userdata/files.js';
 import { configuredUsers, createsAccount, namesIn } from '../accounts.js';
-import { BASE_GROUPS, BASE_PROGRAMS, BASE_USERS } from '../base-image.js';
+import { BASE_FILES, BASE_GROUPS, BASE_PROGRAMS, BASE_USERS } from '../base-image.js';
 import { error, errorIf, type LintContext, quote, report } from '../rule.js';
-import { type Call, resolvePath } from '../shell/program.js';
+import { type Call, mayName, resolvePath } from '../shell/program.js';
 import { writtenUnits } from './boot-flow.js';
 
 const DEFER = 'Add `defer: true`, which writes the file after users and packages.';
@@ -32,7 +32,9 @@ export function* ownersTooEarly(context: LintContext): Iterable<Finding> {
   const packages = packagesOf(context);
   const creations = calls.filter(({ name }) => /^(user|group)add$|^add(user|group)$/.test(name));
   const installsEarly = calls.some(({ name, early }) => early && /^(apt|apt-get|dpkg|systemd-sysusers)$/.test(name));
-  const chowns = calls.filter(({ name }) => name === 'chown');
+  const chowns = calls.filter(
+    ({ name, args }) => name === 'chown' || (name === 'install' && args.includes('-d') && args.includes('-o')),
+  );
   for (const file of userData.files) {
     const owner = scalarAt(file.node, 'owner');
     const [user = '', group = ''] =
@@ -87,12 +89,7 @@ export function* ownersTooEarly(context: LintContext): Iterable<Finding> {
       creations.some((call) => call.early && createsAccount(call, home))
     )
       continue;
-    if (
-      chowns.some(({ args }) =>
-        args.some((arg) => /^\/home\/?$|\$|^[~.]/.test(arg) || arg.replace(/\/\.?$/, '') === `/home/${home}`),
-      )
-    )
-      continue;
+    if (chowns.some((chown) => mayName(chown, `/home/${home}`))) continue;
     yield error(
       'home-before-user',
       nodeAt(file.node, 'path')?.location,
@@ -128,9 +125,7 @@ export function* bootcmdTooEarly(context: LintContext): Iterable<Finding> {
       // A file under /etc may be the image's own, which write_files replaces later.
       if (file)
         yield report(
-          errorIf(
-            file === paths[0] || !/^\/etc\/(hosts|fstab|sysctl\.conf|ssh\/|default\/|environment|resolv)/.test(file),
-          ),
+          errorIf(file === paths[0] || !BASE_FILES.test(file)),
           'bootcmd-too-early',
           location,
           `This runs before write_files has written ${quote(file)}.`,
@@ -159,9 +154,15 @@ export function* notExecutable(context: LintContext): Iterable<Finding> {
   const fix = (file: WrittenFile): string =>
     `Add \`permissions: "0755"\` to the file at ${formatLocation(file.node.location)}.`;
   const mode = (file: WrittenFile): string => (file.mode ?? 0).toString(8).padStart(4, '0');
+  const chmods = calls.filter(({ name }) => name === 'chmod');
   for (const call of calls.filter(({ early }) => !early)) {
     const file = plain.get(resolvePath(call, call.words[0]?.value, true) ?? '');
-    if (file)
+    // A function's body runs when it is called, which may be after a chmod further down.
+    const mayFollowChmod =
+      file &&
+      call.ancestors.some(({ type }) => type === 'Function') &&
+      chmods.some((chmod) => mayChangeMode(chmod, file.path ?? ''));
+    if (file && !mayFollowChmod)
       yield report(
         errorIf(!call.conditional || call.words[0]?.value.includes('/')),
         'not-executable',
@@ -175,7 +176,7 @@ export function* notExecutable(context: LintContext): Iterable<Finding> {
   for (const { text } of writtenUnits(context)) {
     for (const { 1: path = '', index } of text.text.matchAll(/^[ \t]*ExecStart(?:Pre|Post)?=[-+!]*(\/\S+)/gm)) {
       const file = plain.get(path);
-      if (file)
+      if (file && !/^[ \t]*ExecStartPre=.*\bchmod\b/m.test(text.text.slice(0, index)))
         yield error(
           'not-executable',
           text.locate(index),
@@ -199,14 +200,6 @@ function mayChangeMode(call: Call, path: string): boolean {
   const { name, args } = call;
   if (name === 'find' || name === 'xargs') return args.includes('chmod');
   if (name !== 'chmod') return resolvePath(call, args.at(-1)) === path;
-  const [mode = '', ...targets] = args.filter((arg) => !arg.startsWith('-'));
-  if (/^0?[0246]{3}$/.test(mode)) return false;
-  return targets.some((target) => {
-    const fixed = resolvePath(call, target)?.split(/[*?[{]/)[0];
-    if (!fixed || /[$`~\ue000-\ue07f]/.test(target)) return true;
-    return (
-      fixed === path ||
-      (path.startsWith(fixed) && (/[*?[{]/.test(target) || args.some((arg) => /^-(\w*R|-recursive)/.test(arg))))
-    );
-  });
+  const mode = args.find((arg) => !arg.startsWith('-')) ?? '';
+  return !/^0?[0246]{3}$/.test(mode) && mayName(call, path);
 }

@@ -1,9 +1,10 @@
 // Shell code that is valid and does something else than it seems to.
+import { posix } from 'node:path';
 import type { Finding } from '../../source/finding.js';
 import { itemsAt, type ListNode } from '../../userdata/config-node.js';
 import { wordSet } from '../base-image.js';
 import { error, errorIf, type LintContext, quote, report, warning } from '../rule.js';
-import { callsOf, locateIn, type Shell } from '../shell/program.js';
+import { callsOf, locateIn, mayName, type Shell } from '../shell/program.js';
 
 const OPERATOR = /^(\d?>>?|<|\|\|?|&&?|&>>?|;|\d?>&\d|\d?>>?\s*\/\S+)$/;
 /** Programs that take an operator as an argument, or hand their arguments to a shell. */
@@ -68,7 +69,8 @@ function* checkList({ items, location }: ListNode): Iterable<Finding> {
     );
 }
 
-export function* sudoRedirects({ shells }: LintContext): Iterable<Finding> {
+export function* sudoRedirects({ shells, calls }: LintContext): Iterable<Finding> {
+  const chowns = calls.filter(({ name }) => name === 'chown');
   for (const call of shells.filter(({ runs }) => runs).flatMap(callsOf)) {
     const [redirect] = call.node.redirects.filter(({ operator }) => operator === '>' || operator === '>>');
     const target = redirect?.type === 'Redirect' ? redirect.target?.value : undefined;
@@ -77,22 +79,23 @@ export function* sudoRedirects({ shells }: LintContext): Iterable<Finding> {
     const user = call.user === outer ? undefined : call.user;
     const fix = `Pipe into \`sudo ${user ? `-u ${user} ` : ''}tee\` instead.`;
     const writesText = /^(echo|printf|cat)$/.test(call.name);
-    if (outer && /^\/(etc|usr|root|opt)\//.test(target)) {
+    const handedOver = chowns.some((chown) => mayName(chown, target) || mayName(chown, posix.dirname(target)));
+    if (outer && !handedOver && /^\/(etc|usr|root|opt)\//.test(target)) {
       yield error(
         'sudo-redirect',
         call.location,
         `sudo does not cover the redirection: ${quote(outer)} opens the file, and is refused.`,
         fix,
       );
-    } else if (user && (writesText || target.startsWith(`/home/${user}/`))) {
+    } else if (user && !handedOver && (writesText || target.startsWith(`/home/${user}/`))) {
       yield report(
-        errorIf(redirect?.operator === '>' && target.startsWith(`/home/${user}/`)),
+        errorIf(writesText && redirect?.operator === '>' && target.startsWith(`/home/${user}/`)),
         'sudo-redirect',
         call.location,
         `sudo does not cover the redirection: root opens the file, so a new one belongs to root and not to ${quote(user)}.`,
         fix,
       );
-    } else if (writesText && !outer) {
+    } else if (writesText && !outer && !user) {
       yield warning(
         'sudo-redirect',
         call.location,
@@ -161,7 +164,10 @@ export function* unsetVariables({ shells, userData }: LintContext): Iterable<Fin
 function isUnset(name: string, shell: Shell, inFunction: boolean): boolean {
   if (/^[1-9]$/.test(name)) return !inFunction && !shell.caller && shell.runs && !/\bset\s+--/.test(shell.code.text);
   return (
-    /^[A-Za-z_]\w*$/.test(name) && !shell.assigned.has(name) && !ENVIRONMENT.has(name) && !/^BASH|_proxy$/i.test(name)
+    /^[A-Za-z_]\w*$/.test(name) &&
+    !shell.assigned.has(name) &&
+    !ENVIRONMENT.has(name) &&
+    !/^BASH|^SUDO_|_proxy$/i.test(name)
   );
 }
 
@@ -195,7 +201,7 @@ export function* aptQuestions({ calls, userData }: LintContext): Iterable<Findin
     );
     if (!/^(apt|apt-get|aptitude)$/.test(name) || !verb) continue;
     const agreed = args.some((arg) =>
-      /^(-[a-zA-Z]*(y|qq|s)[a-zA-Z]*|--yes|--assume-yes|--simulate|--dry-run|--print-uris|-q=?2|--quiet=2)$|^\$[{@*]?(?!.*(pkg|package))|^[\ue000-\ue07f]/i.test(
+      /^(-[a-zA-Z]*(y|qq|s)[a-zA-Z]*|[–—]-?y(es)?|--yes|--assume-yes|--simulate|--dry-run|--print-uris|-q=?2|--quiet=2)$|^\$[{@*]?(?!.*(pkg|package))|^[\ue000-\ue07f]/i.test(
         arg,
       ),
     );

@@ -77,7 +77,8 @@ export function* shellSyntax({ shells }: LintContext): Iterable<Finding> {
           'Write `[ ... ]` with spaces inside the brackets.',
         );
       }
-      if (node.type === 'Word' && ancestors.at(-1)?.type !== 'ParameterExpansion') yield* pastedCharacters(shell, node);
+      if (node.type === 'Word' && ancestors.at(-1)?.type !== 'ParameterExpansion')
+        yield* pastedCharacters(shell, node, ancestors);
     }
   }
 }
@@ -92,12 +93,30 @@ function blamedOffset({ nodes, code }: Shell, offset: number, message: string): 
   return (open < 0 ? undefined : nodes[open + 1]?.node.pos) ?? code.text.trimEnd().length - 1;
 }
 
-function* pastedCharacters(shell: Shell, word: Extract<SyntaxNode, { type: 'Word' }>): Iterable<Finding> {
+/** An argument of an `echo` whose output goes only to the log. */
+function isOnlyPrinted(word: SyntaxNode, ancestors: readonly SyntaxNode[]): boolean {
+  const command = ancestors.at(-1);
+  return (
+    command?.type === 'Command' &&
+    command.name !== word &&
+    command.name?.value === 'echo' &&
+    !ancestors.some(
+      (outer) => outer.type === 'Pipeline' || outer.type === 'Word' || ('redirects' in outer && outer.redirects.length),
+    )
+  );
+}
+
+function* pastedCharacters(
+  shell: Shell,
+  word: Extract<SyntaxNode, { type: 'Word' }>,
+  ancestors: readonly SyntaxNode[],
+): Iterable<Finding> {
   const bare = word.parts ? word.parts.map((part) => (part.type === 'Literal' ? part.text : '_')).join('') : word.text;
   const odd = ODD_SPACE.exec(bare) ?? /(?<=^|=)[“”‘„]|^[–—](?=-?[A-Za-z])/.exec(bare);
   if (!odd) return;
   const message = `${codePointOf(odd[0])} looks like a plain space, quote or hyphen, but the shell takes it for part of a word.`;
-  yield error(
+  yield report(
+    errorIf(!isOnlyPrinted(word, ancestors) || ODD_SPACE.test(bare)),
     'pasted-character',
     locateIn(shell, word.pos),
     message,
@@ -116,13 +135,17 @@ export function* bashUnderSh({ shells }: LintContext): Iterable<Finding> {
       : /^(da)?sh$/.test(shell.caller?.name ?? '')
         ? 'start it with `bash`'
         : 'make the first line `#!/bin/bash`';
+    const handover = shell.nodes.find(
+      ({ node }) =>
+        node.type === 'Command' &&
+        /^exec\s+(\S*env\s+)?\S*bash\s.*\$\{?0/.test(shell.code.text.slice(node.pos, node.end)),
+    );
     for (const { node, ancestors } of shell.nodes) {
+      // The script starts itself again under bash.
+      if (handover && node.pos > handover.node.pos) break;
       const [what, instead, fatal = true] = bashismIn(node, ancestors, shell) ?? [];
       if (!what || (shell.error && shell.error.offset <= node.pos)) continue;
-      const guarded = ancestors.some(
-        (outer) => outer.type === 'If' && shell.code.text.slice(outer.pos, outer.clause.end).includes('BASH'),
-      );
-      if (guarded) continue;
+      if (ancestors.some((outer) => allowsForDash(outer, node, shell.code.text))) continue;
       yield report(
         errorIf(fatal),
         'bash-syntax',
@@ -132,6 +155,18 @@ export function* bashUnderSh({ shells }: LintContext): Iterable<Finding> {
       );
     }
   }
+}
+
+/** `outer` asks which shell this is, tries an option in a subshell first, or falls back on `.`. */
+function allowsForDash(outer: SyntaxNode, node: SyntaxNode, code: string): boolean {
+  const asks = /BASH|^(if\s+)?\(\s*set -o pipefail\b[^();]*\)/;
+  if (outer.type === 'If') return asks.test(code.slice(outer.pos, outer.clause.end));
+  if (outer.type !== 'AndOr') return false;
+  const first = code.slice(outer.pos, outer.commands[0]?.end);
+  return (
+    (asks.test(first) && !/^\[\[|BASH_(SOURCE|REMATCH)/.test(first)) ||
+    (code.startsWith('source', node.pos) && /^\s*\|\|\s*\.\s/.test(code.slice(node.end, outer.end)))
+  );
 }
 
 function bashismIn(node: SyntaxNode, ancestors: readonly SyntaxNode[], { code, assigned }: Shell): Bashism | undefined {
@@ -150,7 +185,8 @@ function bashismIn(node: SyntaxNode, ancestors: readonly SyntaxNode[], { code, a
     case 'ExtendedGlob':
       return ['An extended pattern', 'Use `find`'];
     case 'BraceExpansion':
-      return hasStandIn(node.text) || node.text.startsWith('{{') || code.text[node.pos - 1] === '$'
+      // Unquoted JSON works under dash, and only there.
+      return hasStandIn(node.text) || /^\{\{|":/.test(node.text) || code.text[node.pos - 1] === '$'
         ? undefined
         : ['Brace expansion', 'Write the words out'];
     case 'AnsiCQuoted':
@@ -199,7 +235,8 @@ function bashCommand({ name, args, redirects }: Extract<SyntaxNode, { type: 'Com
   const program = name?.value ?? '';
   const words = args.map((arg) => (arg.type === 'Word' ? arg.value : arg.text));
   const instead = BASH_BUILTINS.get(program);
-  if (instead) return [quote(program), instead];
+  // Without `disown` the job goes on all the same.
+  if (instead) return [quote(program), instead, program !== 'disown'];
   if ((program === '[' || program === 'test') && words.includes('==')) return ['`==` in a test', 'Write `=`'];
   if (program === 'set' && words.includes('pipefail')) return ['`pipefail`', 'Leave it out'];
   if (program === 'trap' && words.slice(1).includes('ERR'))

@@ -92,6 +92,19 @@ export function resolvePath(call: Call, path: string | undefined, isProgram = fa
   return path.startsWith('/') ? posix.normalize(path) : call.directory && posix.resolve(call.directory, path);
 }
 
+/** Whether a command like `chown` may reach `path`: by name, by a pattern or variable, or with `-R` from a folder above. */
+export function mayName(call: Call, path: string): boolean {
+  const recursive = call.args.some((arg) => /^-(\w*R|-recursive)/.test(arg));
+  const [, ...targets] = call.args.filter((arg) => !arg.startsWith('-'));
+  return targets.some((target) => {
+    const fixed = resolvePath(call, target)?.split(/[*?[{]/)[0];
+    if (!fixed || /[$`~\ue000-\ue07f]/.test(target)) return true;
+    if (/[*?[{]/.test(target)) return path.startsWith(fixed);
+    const folder = fixed.replace(/\/$/, '');
+    return path === folder || (recursive && path.startsWith(`${folder}/`));
+  });
+}
+
 export function locateIn(shell: Shell, offset: number): Location {
   return shell.code.locate(offset) ?? shell.script.location;
 }
