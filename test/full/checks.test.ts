@@ -31,7 +31,7 @@ const REBOOTS = `## template: jinja
 fqdn: db.shop.test
 prefer_fqdn_over_hostname: true
 timezone: UTC
-users: [bob]
+users: [bob] # bootcheck: allow users-without-default
 ssh_authorized_keys: [${KEY}]
 write_files:
   - {path: /run/early, content: a}
