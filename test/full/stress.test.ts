@@ -38,7 +38,10 @@ describe('with the daemon killed', () => {
     expect(findings).toContainEqual(expect.objectContaining({ rule: 'purge-failed', fix: 'bootcheck clean' }));
     expect(findings.filter(({ fault, rule }) => !fault || rule === 'internal-error')).toEqual([]);
     expect(exitCode).toBe(3);
-    expect(await bootcheck(['clean'], { env })).toMatchObject({ exitCode: 0 });
+    expect(await bootcheck(['clean'], { env })).toMatchObject({
+      stdout: expect.not.stringContaining('could not'),
+      exitCode: 0,
+    });
     expect(await guestNames(dir)).toEqual([]);
   });
 

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import pRetry from 'p-retry';
 import { messageOf } from '../../source/errors.js';
 import type { Backend } from '../driver.js';
 import { openDriver, openImages } from '../open.js';
@@ -48,7 +49,8 @@ export async function sweepImages(backend: Backend): Promise<Sweep> {
 
 async function attempt(sweep: Sweep, name: string, remove: () => Promise<boolean>): Promise<void> {
   try {
-    if (await remove()) sweep.removed.push(name);
+    // A reaper may be removing the same guest, which makes a backend refuse for a moment.
+    if (await pRetry(remove, { retries: 3 })) sweep.removed.push(name);
   } catch (error) {
     sweep.failed.push({ name, message: messageOf(error) });
   }
