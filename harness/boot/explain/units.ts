@@ -20,7 +20,9 @@ export function explainUnits(
   earlier: readonly Finding[],
 ): { findings: Finding[]; imageUnits: string[] } {
   const { facts, boots, userData, kind, since } = history;
-  const readAt = boots[0]?.spans.find(({ name }) => name.endsWith('/consume-user-data'))?.start ?? since;
+  const spans = boots[0]?.spans ?? [];
+  // Not the launch, if it can be helped: LXD may touch every file of the image just after that.
+  const readAt = (spans.find(({ name }) => name.endsWith('/consume-user-data')) ?? spans[0])?.start ?? since;
   const findings = [...earlier];
   const imageUnits: string[] = [];
   for (const unit of facts?.units ?? []) {
