@@ -36,7 +36,8 @@ export function hookFiles(name: string): OverlayFile[] {
   return [
     { path: '/usr/lib/python3/dist-packages/bootcheck.pth', content: guestFile('loader.pth') },
     { path: `${GUEST_HOME}/loader.py`, content: guestFile('loader.py') },
-    { path: `${GUEST_HOME}/hooks/${name}.py`, content: guestFile(`hooks/${name}.py`) },
+    // Beside the loader, since each further folder costs a call to the backend.
+    { path: `${GUEST_HOME}/${name}.hook.py`, content: guestFile(`hooks/${name}.py`) },
   ];
 }
 

@@ -1,6 +1,6 @@
 """Applies the hooks beside it to cloud-init's modules as they are imported.
 
-A hook is a file in hooks/ with `PATCHES`, a map from a module's name to a function that changes that module.
+A hook is a *.hook.py file with `PATCHES`, a map from a module's name to a function that changes that module.
 """
 
 from __future__ import annotations
@@ -59,6 +59,6 @@ class PatchingFinder:
 
 
 FINDER = PatchingFinder()
-for hook_path in sorted(glob.glob(os.path.join(HOME, "hooks", "*.py"))):
+for hook_path in sorted(glob.glob(os.path.join(HOME, "*.hook.py"))):
     FINDER.add_hook(hook_path)
 sys.meta_path.insert(0, FINDER)

@@ -45,7 +45,7 @@ export async function pullFacts(guest: GuestHandle, signal: AbortSignal): Promis
       status: undefined,
       log,
       output: (await text('/var/log/cloud-init-output.log', MOST_LOG_BYTES)) ?? '',
-      trace: (await text(`${GUEST_HOME}/trace/records.jsonl`)) ?? '',
+      trace: (await text(`${GUEST_HOME}/bootcheck_trace/records.jsonl`)) ?? '',
       hookErrors: '',
     };
   } catch {

@@ -47,8 +47,8 @@ export class LxdClient {
       throw this.failure(args, result);
     };
     return pRetry(attempt, {
-      retries: 5,
-      minTimeout: 250,
+      retries: 8,
+      minTimeout: 30,
       signal: options.signal,
       shouldRetry: ({ error }) => MESSAGES.transient.test(error.message),
     });

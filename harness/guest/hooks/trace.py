@@ -8,7 +8,7 @@ import sys
 from types import ModuleType
 from typing import Any
 
-HOME = os.path.dirname(os.path.dirname(__file__))
+HOME = os.path.dirname(__file__)
 SAVED_SCRIPT = re.compile(r"/var/lib/cloud/(?:.*/)?(?:scripts|scripts/per-\w+|boothooks)/[^/]+")
 
 
@@ -37,7 +37,7 @@ def patch_subp(module: ModuleType) -> None:
             return original(args, *rest, **options)
         finally:
             sys.path.remove(HOME)
-        with tracing(*script, home=os.path.join(HOME, "trace")):
+        with tracing(*script, home=os.path.join(HOME, "bootcheck_trace")):
             return original(args, *rest, **options)
 
     module.subp = subp  # type: ignore[attr-defined]

@@ -11,7 +11,7 @@ CLOUD_INIT_LOG = "/var/log/cloud-init.log"
 OUTPUT_LOG = "/var/log/cloud-init-output.log"
 RESULT = "/run/cloud-init/result.json"
 # The second takes the records when the disk is full.
-TRACE_FILES = ("/var/lib/bootcheck/trace/records.jsonl", "/run/bootcheck-trace.jsonl")
+TRACE_FILES = ("/var/lib/bootcheck/bootcheck_trace/records.jsonl", "/run/bootcheck-trace.jsonl")
 ENVIRONMENT = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "LC_ALL": "C.UTF-8", "SYSTEMD_COLORS": "0"}
 MOST_COMMAND_LINE_BYTES = 2000
 
