@@ -13,6 +13,8 @@ const NOT_FOUND = /command not found|(sh|\d+): \S+: not found$/;
 const GAVE_UP = /curl: \(\d+\) |^wget: unable to |^E: |^Job for \S+ failed|^Failed to (start|restart|enable) /;
 /** curl reports each attempt, and a wait for a local server fails until it is up. */
 const TRIES_AGAIN = /Will retry|Retrying in|(connect to|Connection to) (localhost|127\.)/i;
+/** With `-sS`, curl prints the error of each attempt, but not that it will try again. */
+const CURL_RETRIES = /--retry[ =]+[1-9$"]/;
 /** What package installs print on a healthy system, and the echo of `set -x`. */
 const HARMLESS =
   /^(dpkg-preconfigure|debconf|locale|perl|update-alternatives|E: Can not write log)\b|^\++ |\/var\/lib\/dpkg\/info\//;
@@ -104,7 +106,8 @@ function warnAbout(execution: Execution, run: ScriptRun): Finding | undefined {
     command.type === 'If' || command.type === 'While' || (execution.suspects.length > 0 && hasFallback(command));
   const isOwnMessage = command.type === 'Command' && /^(echo|printf) [^$`]*$/.test(run.quote(step));
   const suspects = execution.suspects.filter((line) => {
-    const gaveUp = !isOwnMessage && GAVE_UP.test(line) && !TRIES_AGAIN.test(`${line}\n${output}`);
+    const mayRetry = TRIES_AGAIN.test(`${line}\n${output}`) || (line.includes('curl:') && CURL_RETRIES.test(run.text));
+    const gaveUp = !isOwnMessage && GAVE_UP.test(line) && !mayRetry;
     const isFailure = (gaveUp || line.includes('No such file')) && !expectsFailure;
     return (isFailure || NOT_FOUND.test(line)) && !HARMLESS.test(line);
   });
