@@ -106,7 +106,8 @@ function warnAbout(execution: Execution, run: ScriptRun): Finding | undefined {
     command.type === 'If' || command.type === 'While' || (execution.suspects.length > 0 && hasFallback(command));
   const isOwnMessage = command.type === 'Command' && /^(echo|printf) [^$`]*$/.test(run.quote(step));
   const suspects = execution.suspects.filter((line) => {
-    const mayRetry = TRIES_AGAIN.test(`${line}\n${output}`) || (line.includes('curl:') && CURL_RETRIES.test(run.text));
+    const mayRetry =
+      TRIES_AGAIN.test(`${line}\n${output}`) || (line.includes('curl:') && CURL_RETRIES.test(run.start.text));
     const gaveUp = !isOwnMessage && GAVE_UP.test(line) && !mayRetry;
     const isFailure = (gaveUp || line.includes('No such file')) && !expectsFailure;
     return (isFailure || NOT_FOUND.test(line)) && !HARMLESS.test(line);
