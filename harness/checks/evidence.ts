@@ -1,10 +1,10 @@
 import { structuredPatch } from 'diff';
 import { distance } from 'fastest-levenshtein';
+import { excerpt, shorten } from '../source/excerpts.js';
 import type { Value } from './matcher.js';
 import type { Socket } from './probes.js';
 
-const MOST_LINES = 20;
-const LONGEST_LINE = 400;
+const LONGEST_COMPARED = 400;
 const LONGEST_INLINE = 160;
 const MOST_LINES_SEARCHED = 20_000;
 
@@ -13,21 +13,6 @@ export function show(value: Value): string | undefined {
   const text = JSON.stringify(value);
   const isManyLines = typeof value === 'string' && value.trimEnd().includes('\n');
   return text.length > LONGEST_INLINE || isManyLines ? undefined : text;
-}
-
-/** The first or last lines of a text. */
-export function excerpt(text: string, keep: 'first' | 'last' = 'first'): string {
-  const lines = text.trimEnd().split('\n');
-  const kept = (keep === 'first' ? lines.slice(0, MOST_LINES) : lines.slice(-MOST_LINES)).map((line) => shorten(line));
-  const gap = lines.length > MOST_LINES ? [`… ${lines.length - MOST_LINES} more lines`] : [];
-  return (keep === 'first' ? [...kept, ...gap] : [...gap, ...kept]).join('\n');
-}
-
-/** Cuts between words only: half of a secret would get past the masker. */
-export function shorten(line: string, longest = LONGEST_LINE): string {
-  if (line.length <= longest) return line;
-  const end = Math.max(0, ...[' ', '"', '<'].map((mark) => line.lastIndexOf(mark, longest)));
-  return `${line.slice(0, end)}… (${line.length - end} more characters)`;
 }
 
 export function differences(expected: string, actual: string): string {
@@ -43,7 +28,7 @@ export function nearestLine(wanted: string, text: string): string | undefined {
   const grams = Array.from({ length: Math.max(1, needle.length - 2) }, (_, at) => needle.slice(at, at + 3));
   let best = { shared: grams.length / 3, apart: Number.POSITIVE_INFINITY, number: 0, line: '' };
   for (const [index, line] of text.split('\n', MOST_LINES_SEARCHED).entries()) {
-    const candidate = line.trim().slice(0, LONGEST_LINE).toLowerCase();
+    const candidate = line.trim().slice(0, LONGEST_COMPARED).toLowerCase();
     const shared = grams.filter((gram) => candidate.includes(gram)).length;
     if (shared < best.shared) continue;
     const apart = distance(needle, candidate);

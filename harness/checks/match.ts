@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { differences, excerpt, nearestLine, show } from './evidence.js';
+import { excerpt } from '../source/excerpts.js';
+import { differences, nearestLine, show } from './evidence.js';
 import { type Failure, wholeText } from './kind.js';
 import type { Matcher, Operators, Scalar, Value } from './matcher.js';
 import { search, select } from './patterns.js';

@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
 import { readdirSync } from 'node:fs';
 import { guestFile } from '../agent/guest-files.js';
 import { cloudInitSetting, GUEST_HOME, hookFiles, type OverlayFile } from '../agent/overlay.js';
 import { packageFile } from '../host/package-files.js';
+import { sha256 } from '../source/sha256.js';
 
 /** guest/units/bootcheck-cloud-guard.service bars each of these. The vault's is reserved for documentation. */
 export const ADDRESSES = { imds: '169.254.169.254', wireserver: '168.63.129.16', vault: '198.51.100.44' };
@@ -40,7 +40,7 @@ export function standInFiles({ datasource, dmi, settings }: StandIn): OverlayFil
 
 /** Hex digits that are always the same for one seed. */
 export function digitsOf(seed: string, length: number): string {
-  return createHash('sha256').update(seed).digest('hex').slice(0, length);
+  return sha256(seed).slice(0, length);
 }
 
 export function uuidOf(seed: string): string {

@@ -1,7 +1,8 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { mkdir, readdir, readFile, rename, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { MachineError, messageOf, UsageError } from '../source/errors.js';
+import { sha256 } from '../source/sha256.js';
 import { type CloudConfigSchema, MOST_SCHEMA_BYTES, parseSchema } from './schema-document.js';
 
 export type { CloudConfigSchema };
@@ -37,20 +38,20 @@ export async function cacheSchema(cacheDir: string, image: string, json: string)
 
 /** `file`; else the image's; else, when no image is named, the newest cached; else the pinned upstream file. */
 export async function loadSchema(request: SchemaRequest): Promise<CloudConfigSchema | undefined> {
-  const { cacheDir, image, file, sha256 = PINNED.sha256 } = request;
+  const { cacheDir, image, file, sha256: wanted = PINNED.sha256 } = request;
   if (file !== undefined) {
     return readSchema(file).catch((cause) => {
       throw new UsageError(`${file} is not a usable cloud-config schema: ${messageOf(cause)}`, { cause });
     });
   }
-  const pinnedFile = join(cacheDir, 'schemas-v1', `upstream-${sha256.slice(0, 16)}.json`);
+  const pinnedFile = join(cacheDir, 'schemas-v1', `upstream-${wanted.slice(0, 16)}.json`);
   for (const cached of [...(image ? [imageFile(cacheDir, image)] : await newestFirst(cacheDir)), pinnedFile]) {
     // A damaged cache entry is as good as none.
     const schema = await readSchema(cached).catch(() => undefined);
     if (schema) return schema;
   }
   if (!request.download) return undefined;
-  const json = await download(request.url ?? PINNED.url, sha256, request.signal);
+  const json = await download(request.url ?? PINNED.url, wanted, request.signal);
   // A cache that cannot be written costs only another download.
   await writeWhole(pinnedFile, json).catch(() => undefined);
   return parseSchema(json);
@@ -61,11 +62,7 @@ function imagesDir(cacheDir: string): string {
 }
 
 function imageFile(cacheDir: string, image: string): string {
-  return join(imagesDir(cacheDir), `${image.replace(/[^\w-]/g, '_').slice(0, 60)}-${digest(image).slice(0, 12)}.json`);
-}
-
-function digest(content: string | Buffer): string {
-  return createHash('sha256').update(content).digest('hex');
+  return join(imagesDir(cacheDir), `${image.replace(/[^\w-]/g, '_').slice(0, 60)}-${sha256(image).slice(0, 12)}.json`);
 }
 
 async function newestFirst(cacheDir: string): Promise<string[]> {
@@ -92,7 +89,7 @@ async function writeWhole(file: string, content: string): Promise<void> {
   await rename(partial, file);
 }
 
-async function download(url: string, sha256: string, outer?: AbortSignal): Promise<string> {
+async function download(url: string, wanted: string, outer?: AbortSignal): Promise<string> {
   const timeout = AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS);
   try {
     const response = await fetch(url, { signal: outer ? AbortSignal.any([outer, timeout]) : timeout });
@@ -105,7 +102,7 @@ async function download(url: string, sha256: string, outer?: AbortSignal): Promi
       chunks.push(chunk);
     }
     const bytes = Buffer.concat(chunks);
-    if (digest(bytes) !== sha256) throw new Error(`its SHA-256 is ${digest(bytes)}, not ${sha256}`);
+    if (sha256(bytes) !== wanted) throw new Error(`its SHA-256 is ${sha256(bytes)}, not ${wanted}`);
     return bytes.toString();
   } catch (cause) {
     outer?.throwIfAborted();

@@ -3,7 +3,7 @@ import { programFile } from '../host/package-files.js';
 import { hostSettings } from '../host/settings.js';
 import { shellCommand } from '../host/shell-quote.js';
 import { MachineError, UsageError } from '../source/errors.js';
-import { lastLines } from './job.js';
+import { lastLines } from '../source/excerpts.js';
 import type { Reply, Task } from './request.js';
 
 export interface TaskOptions {

@@ -1,9 +1,9 @@
 // Every process of a sandbox lives below one cgroup. That finds them without pid files, which go stale.
-import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, rmdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MachineError } from '../source/errors.js';
+import { sha256 } from '../source/sha256.js';
 
 /** `init.scope` holds the namespaces' PID 1. Under that name LXC puts guests beside it rather than below it. */
 export type Part = 'init.scope' | 'daemon' | 'proxy' | 'build';
@@ -15,7 +15,7 @@ export function cgroupMount(): string | undefined {
 }
 
 export function cgroupOf(dir: string, part?: Part): string {
-  const id = createHash('sha256').update(realpathSync(dir)).digest('hex').slice(0, 12);
+  const id = sha256(realpathSync(dir)).slice(0, 12);
   return join(cgroupMount() ?? '/sys/fs/cgroup', `bootcheck-sandbox-${id}`, part ?? '');
 }
 

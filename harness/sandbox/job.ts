@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type ProgramOptions, type ProgramResult, runProgram } from '../host/program.js';
 import { MachineError } from '../source/errors.js';
+import { lastLines } from '../source/excerpts.js';
 import { BACKENDS, clientEnv, SYSTEM_PATH } from './layout.js';
 import type { SandboxBackend } from './record.js';
 
@@ -17,7 +18,6 @@ export interface Job extends Daemon {
 }
 
 export const MINUTE = 60_000;
-const SHOWN_LINES = 12;
 
 type ToolOptions = Partial<ProgramOptions>;
 
@@ -47,10 +47,6 @@ export async function listNames(job: Daemon, collection: string): Promise<string
   // Incus prints nothing for some empty collections.
   const urls: string[] = JSON.parse((await runClient(job, ['query', `/1.0/${collection}`])).trim() || '[]');
   return urls.map((url) => basename(url));
-}
-
-export function lastLines(text: string): string {
-  return text.trim().split('\n').slice(-SHOWN_LINES).join('\n');
 }
 
 /** Polls until `condition` holds. False means that the time ran out. */

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { compareVersions } from '../../harness/checks/debian-version.js';
-import { excerpt } from '../../harness/checks/evidence.js';
 import { compare } from '../../harness/checks/match.js';
+import { excerpt } from '../../harness/source/excerpts.js';
 
 const JSON_TEXT =
   '{"status": "up", "load": 0.5, "tags": ["a", "b"], "disks": [{"ok": true}, {"ok": false}], "x": null}';

@@ -1,4 +1,4 @@
-import { clip } from './findings.js';
+import { clip } from '../../source/excerpts.js';
 
 /** Why a program failed, where its output is known. */
 export interface Cause {

@@ -1,9 +1,10 @@
+import { lastLines } from '../../source/excerpts.js';
 import type { Finding } from '../../source/finding.js';
 import { type History, wentDownAfter } from '../history/history.js';
 import type { ScriptRun } from '../history/runs.js';
 import type { Execution } from '../trace/replay.js';
 import { hasFallback, wordsOf } from '../trace/syntax.js';
-import { bootFinding, lastLines } from './findings.js';
+import { bootFinding } from './findings.js';
 import { commandFailed, explainScriptFailure } from './script-failure.js';
 import { findTrigger } from './shutdown-trigger.js';
 

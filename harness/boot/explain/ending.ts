@@ -1,9 +1,10 @@
+import { lastLines } from '../../source/excerpts.js';
 import type { Finding } from '../../source/finding.js';
 import { stringAt } from '../../userdata/config-node.js';
 import type { History } from '../history/history.js';
 import { wasSignalled } from '../history/log.js';
 import { scriptsRun } from '../trace/scripts.js';
-import { bootFinding, lastLines } from './findings.js';
+import { bootFinding } from './findings.js';
 import { activityOf, explainHang } from './hang.js';
 import { findKey, findMention } from './mentions.js';
 import { findTrigger } from './shutdown-trigger.js';

@@ -1,4 +1,5 @@
 import { formatDuration } from '../../source/duration.js';
+import { lastLines } from '../../source/excerpts.js';
 import type { Finding } from '../../source/finding.js';
 import type { Location } from '../../source/location.js';
 import type { History } from '../history/history.js';
@@ -6,7 +7,7 @@ import { findScript } from '../history/runs.js';
 import { scriptsRun } from '../trace/scripts.js';
 import type { GuestProcess } from '../wait/facts.js';
 import { keysOf } from './attribution.js';
-import { bootFinding, lastLines, sections } from './findings.js';
+import { bootFinding, sections } from './findings.js';
 import { findKey, findMention, wholeWord } from './mentions.js';
 
 const MOST_PROCESSES = 20;

@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import type { Finding } from '../../source/finding.js';
+import { sha256 } from '../../source/sha256.js';
 import { decodeStrictBase64 } from '../../userdata/encodings.js';
 import type { History } from '../history/history.js';
 import { bootFinding } from './findings.js';
@@ -56,7 +56,7 @@ export function explainUnusableImage(history: History): Finding | undefined {
       `look for \`datasource_list\` or \`manual_cache_clean\` in the image's /etc/cloud, and ${GENERALISE}`,
     );
   }
-  const evidence = `sent     sha256 ${sha256(expectation.bytes)}\nreceived sha256 ${history.userDataHash}`;
+  const evidence = `sent     sha256 ${expectation.bytes && sha256(expectation.bytes)}\nreceived sha256 ${history.userDataHash}`;
   return unusable(
     'user-data-changed',
     'the guest got other user-data than was sent',
@@ -70,11 +70,8 @@ function hasOtherBytes({ userDataHash, expectation: { bytes }, datasource, userD
   // Untraced, the hash is taken after the scripts, which may have wiped the file.
   if (runs.length === 0 && findMention(userData, /user-data\.txt/)) return false;
   // The EC2 datasource undoes one spare layer of base64 before it saves the user-data.
-  return !(datasource?.startsWith('ec2') && userDataHash === sha256(decodeStrictBase64(bytes.toString())));
-}
-
-function sha256(bytes: Buffer | undefined): string | undefined {
-  return bytes && createHash('sha256').update(bytes).digest('hex');
+  const decoded = datasource?.startsWith('ec2') ? decodeStrictBase64(bytes.toString()) : undefined;
+  return !decoded || userDataHash !== sha256(decoded);
 }
 
 /** Doubts about the image and the delivery that leave the verdict standing. */

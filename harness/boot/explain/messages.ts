@@ -1,7 +1,8 @@
+import { lastLines } from '../../source/excerpts.js';
 import type { Finding } from '../../source/finding.js';
 import type { History } from '../history/history.js';
 import { isTheUsers, keysOf } from './attribution.js';
-import { bootFinding, lastLines } from './findings.js';
+import { bootFinding } from './findings.js';
 import { findNamedValue, findWrittenFile } from './mentions.js';
 import { explainModule } from './modules.js';
 import { explainPart, findInclude } from './parts.js';

@@ -1,3 +1,4 @@
+import { lastLines } from '../../source/excerpts.js';
 import type { Finding } from '../../source/finding.js';
 import type { Location } from '../../source/location.js';
 import { itemsAt, nodeAt } from '../../userdata/config-node.js';
@@ -5,7 +6,7 @@ import type { UserData } from '../../userdata/model.js';
 import type { History } from '../history/history.js';
 import { keysOf } from './attribution.js';
 import { causeIn } from './causes.js';
-import { bootFinding, lastLines } from './findings.js';
+import { bootFinding } from './findings.js';
 import { findKey, findNamedValue, findWrittenFile } from './mentions.js';
 import { explainKernelConfig, needsVm } from './needs-vm.js';
 import { explainPackages } from './packages.js';

@@ -1,8 +1,9 @@
+import { lastLines } from '../../source/excerpts.js';
 import type { Finding } from '../../source/finding.js';
 import type { History } from '../history/history.js';
 import { keysOf } from './attribution.js';
 import { causeIn } from './causes.js';
-import { bootFinding, lastLines } from './findings.js';
+import { bootFinding } from './findings.js';
 import { findKey, findNamedValue } from './mentions.js';
 import { type Problem, wordsOfProblem } from './problems.js';
 

@@ -1,6 +1,6 @@
+import { clip } from '../../source/excerpts.js';
 import { type History, wentDownAfter } from '../history/history.js';
 import { type Boot, isSignal, type LogRecord, moduleName } from '../history/log.js';
-import { clip } from './findings.js';
 import { findTrigger } from './shutdown-trigger.js';
 
 /** A warning or an error of cloud-init's own. */

@@ -1,3 +1,4 @@
+import { lastLines } from '../../source/excerpts.js';
 import type { Finding } from '../../source/finding.js';
 import type { History } from '../history/history.js';
 import { lineAt, type ScriptRun } from '../history/runs.js';
@@ -5,7 +6,7 @@ import { outlineScript } from '../trace/outline.js';
 import type { Execution } from '../trace/replay.js';
 import { mentionsStatus, wordsOf } from '../trace/syntax.js';
 import { causeIn } from './causes.js';
-import { bootFinding, lastLines } from './findings.js';
+import { bootFinding } from './findings.js';
 import { wholeWord } from './mentions.js';
 import { kernelNeedOf, needsVm } from './needs-vm.js';
 

@@ -1,9 +1,10 @@
+import { lastLines } from '../../source/excerpts.js';
 import type { Finding } from '../../source/finding.js';
 import type { Location } from '../../source/location.js';
 import type { UserData } from '../../userdata/model.js';
 import type { History } from '../history/history.js';
 import type { FailedUnit } from '../wait/facts.js';
-import { bootFinding, lastLines, sections } from './findings.js';
+import { bootFinding, sections } from './findings.js';
 import { findMention, findWrittenFile, wholeWord } from './mentions.js';
 import { kernelNeedOf, needsVm } from './needs-vm.js';
 

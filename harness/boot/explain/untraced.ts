@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
+import { lastLines } from '../../source/excerpts.js';
 import type { Finding } from '../../source/finding.js';
 import { type History, wentDownAfter } from '../history/history.js';
 import { findScript } from '../history/runs.js';
 import { outlineOf } from '../trace/scripts.js';
-import { lastLines } from './findings.js';
 import { type Problem, plainWords } from './problems.js';
 import { scriptFailed, scriptRefused } from './script-failure.js';
 

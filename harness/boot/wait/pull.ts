@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import { GUEST_HOME } from '../../agent/overlay.js';
+import { sha256 } from '../../source/sha256.js';
 import type { GuestHandle } from '../guest.js';
 import type { BootFacts } from './facts.js';
 
@@ -34,7 +34,7 @@ export async function pullFacts(guest: GuestHandle, signal: AbortSignal): Promis
       hasResult: (await text('/var/lib/cloud/data/result.json')) !== undefined,
       arch: undefined,
       osRelease: await text('/usr/lib/os-release'),
-      userDataHash: userData ? createHash('sha256').update(userData).digest('hex') : undefined,
+      userDataHash: userData ? sha256(userData) : undefined,
       instances: [],
       schema: undefined,
       fullDisks: [],

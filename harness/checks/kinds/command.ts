@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { formatDuration, parseDuration } from '../../source/duration.js';
-import { excerpt } from '../evidence.js';
+import { excerpt } from '../../source/excerpts.js';
 import { defineKind, duration } from '../kind.js';
 import { compare, compareText } from '../match.js';
 import { numberMatcher, textMatcher } from '../matcher.js';

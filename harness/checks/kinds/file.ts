@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { shorten } from '../../source/excerpts.js';
 import { nearest } from '../../source/nearest.js';
-import { shorten } from '../evidence.js';
 import { defineKind, type Failure, flag, subject } from '../kind.js';
 import { compare, compareText } from '../match.js';
 import { type Matcher, matcherOf, numberMatcher, textMatcher } from '../matcher.js';

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { parseDuration } from '../../source/duration.js';
-import { excerpt, listening } from '../evidence.js';
+import { excerpt } from '../../source/excerpts.js';
+import { listening } from '../evidence.js';
 import { defineKind, duration, type Failure, flag, subject } from '../kind.js';
 import { compare, compareText } from '../match.js';
 import { matchersBy, numberMatcher, textMatcher } from '../matcher.js';

@@ -1,4 +1,4 @@
-import { shorten } from '../evidence.js';
+import { shorten } from '../../source/excerpts.js';
 import { CannotTell, defineKind, flag, wholeText } from '../kind.js';
 import { compare } from '../match.js';
 import { jsonPath, type Value, valueMatcher } from '../matcher.js';

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { shorten } from '../evidence.js';
+import { shorten } from '../../source/excerpts.js';
 import { CannotTell, defineKind, flag, subject, wholeText } from '../kind.js';
 import { compare } from '../match.js';
 import { listMatcher, textMatcher } from '../matcher.js';

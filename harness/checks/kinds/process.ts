@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { excerpt, shorten } from '../evidence.js';
+import { excerpt, shorten } from '../../source/excerpts.js';
 import { defineKind, flag, subject } from '../kind.js';
 import { compare } from '../match.js';
 import { numberMatcher, textMatcher } from '../matcher.js';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { excerpt } from '../evidence.js';
+import { excerpt } from '../../source/excerpts.js';
 import { defineKind, type Failure, flag, outputOf, subject } from '../kind.js';
 import { compare } from '../match.js';
 import { matchersBy } from '../matcher.js';

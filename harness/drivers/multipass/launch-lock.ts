@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
 import { tmpdir, userInfo } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MachineError, messageOf } from '../../source/errors.js';
+import { sha256 } from '../../source/sha256.js';
 
 /** A holder renews its lock while it lives, so a killed one's is taken over after this long. */
 const STALE_MS = 10_000;
@@ -20,7 +20,7 @@ export async function oneAtATime<T>(daemon: string, launch: () => Promise<T>, si
 
 async function acquire(daemon: string, signal?: AbortSignal): Promise<() => Promise<void>> {
   const { lock } = (await import('proper-lockfile')).default;
-  const key = createHash('sha256').update(`${userInfo().uid} ${daemon}`).digest('hex').slice(0, 16);
+  const key = sha256(`${userInfo().uid} ${daemon}`).slice(0, 16);
   const path = join(tmpdir(), `bootcheck-multipass-${key}`);
   for (;;) {
     signal?.throwIfAborted();

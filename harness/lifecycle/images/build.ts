@@ -4,11 +4,11 @@ import { bundleOf, unpack } from '../../boot/delivery/unpack.js';
 import { wrapperConfig } from '../../boot/delivery/wrapper.js';
 import { type GuestHandle, guestHandle } from '../../boot/guest.js';
 import { type CompanyNetwork, proxyOverlay, proxyVariables } from '../../boot/proxy-overlay.js';
-import { excerpt } from '../../checks/evidence.js';
 import { runProgram } from '../../checks/probes.js';
 import type { GuestSpec } from '../../drivers/driver.js';
 import type { Lease } from '../../drivers/ownership/lease.js';
 import { MachineError } from '../../source/errors.js';
+import { excerpt } from '../../source/excerpts.js';
 import type { Finding } from '../../source/finding.js';
 import { type RecipeStep, SCRIPT_PATH } from './recipe.js';
 

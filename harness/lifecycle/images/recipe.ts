@@ -1,9 +1,9 @@
-import { createHash } from 'node:crypto';
 import { resolve } from 'node:path';
 import type { OverlayFile } from '../../agent/overlay.js';
 import type { GuestSpec } from '../../drivers/driver.js';
 import { preparedImageName } from '../../drivers/images.js';
 import type { Location } from '../../source/location.js';
+import { sha256 } from '../../source/sha256.js';
 import { readHostFiles } from '../host-files.js';
 import type { PrepareStep } from './schema.js';
 
@@ -54,7 +54,6 @@ export async function readRecipe(
 
 /** The same base and the same content give the same name, wherever the files lie. */
 export function imageNameOf(recipe: readonly RecipeStep[], { image, kind, diskBytes }: GuestSpec): string {
-  const sha256 = (data: string | Uint8Array): string => createHash('sha256').update(data).digest('hex');
   const steps = recipe.map(({ argv, files }) => [
     argv,
     files.map(({ path, mode, content }) => [path, mode, sha256(content)]),

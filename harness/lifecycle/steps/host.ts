@@ -2,12 +2,12 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { GuestHandle } from '../../boot/guest.js';
-import { excerpt } from '../../checks/evidence.js';
 import type { Failure } from '../../checks/kind.js';
 import { compare } from '../../checks/match.js';
 import type { Matcher } from '../../checks/matcher.js';
 import { ProgramTimeoutError, runProgram } from '../../host/program.js';
 import { formatDuration } from '../../source/duration.js';
+import { excerpt } from '../../source/excerpts.js';
 import { writeInventory } from './inventory.js';
 
 export interface HostCommand {

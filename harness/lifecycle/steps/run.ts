@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
 import type { GuestHandle } from '../../boot/guest.js';
-import { shorten } from '../../checks/evidence.js';
 import type { Failure } from '../../checks/kind.js';
 import { runChecks } from '../../checks/run.js';
 import { parseDuration } from '../../source/duration.js';
 import { MachineError } from '../../source/errors.js';
+import { shorten } from '../../source/excerpts.js';
 import type { Location } from '../../source/location.js';
 import { readHostFiles } from '../host-files.js';
 import { runOnHost } from './host.js';
