@@ -2,34 +2,33 @@ export const MASK = '***';
 
 // Masking anything shorter would blot out ordinary words and numbers.
 const SHORTEST_SECRET = 4;
+const SHORTEST_PIECE = 8;
 
 /** Hides secret values, as they are and in the encodings that they usually travel in. */
 export class Masker {
   readonly #forms = new Set<string>();
-  #pattern?: RegExp;
 
   constructor(secrets: Iterable<string> = []) {
-    this.add(secrets);
-  }
-
-  add(secrets: Iterable<string>): void {
     for (const secret of secrets) {
       if (secret.trim().length < SHORTEST_SECRET) continue;
       for (const form of formsOf(secret.trim())) if (form.length >= SHORTEST_SECRET) this.#forms.add(form);
     }
-    this.#pattern = undefined;
   }
 
+  // No regular expression: a long secret is too large for one, and the error would quote it.
   mask(text: string): string {
-    if (this.#forms.size === 0) return text;
-    this.#pattern ??= new RegExp(
-      [...this.#forms]
-        .sort((a, b) => b.length - a.length)
-        .map((form) => form.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'))
-        .join('|'),
-      'g',
-    );
-    return text.replace(this.#pattern, MASK);
+    const found: { start: number; end: number }[] = [];
+    for (const form of this.#forms) {
+      for (let start = text.indexOf(form); start >= 0; start = text.indexOf(form, start + form.length))
+        found.push({ start, end: start + form.length });
+    }
+    let masked = '';
+    let done = 0;
+    for (const { start, end } of found.sort((a, b) => a.start - b.start)) {
+      if (start >= done) masked += text.slice(done, start) + MASK;
+      done = Math.max(done, end);
+    }
+    return masked + text.slice(done);
   }
 }
 
@@ -44,6 +43,17 @@ function formsOf(secret: string): string[] {
     secret.replaceAll("'", "'\\''"),
     secret.replaceAll('\\', '\\\\').replaceAll("'", "\\'"),
     encodeURIComponent(bytes.toString()),
-    bytes.toString('base64').replace(/=+$/, ''),
+    ...base64Forms(bytes),
   ];
+}
+
+function base64Forms(bytes: Buffer): string[] {
+  const whole = bytes.toString('base64').replace(/=+$/, '');
+  // Inside a longer text, such as `user:password`, only the groups of three bytes that it fills are its own.
+  const inside = [0, 1, 2].map((skipped) =>
+    bytes.toString('base64', skipped, bytes.length - ((bytes.length - skipped) % 3)),
+  );
+  // The base64 program wraps its output.
+  const lines = whole.match(/.{1,76}/g) ?? [];
+  return [whole, ...[...inside, ...lines].filter((piece) => piece.length >= SHORTEST_PIECE)];
 }

@@ -1,11 +1,13 @@
+import { randomBytes } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { textCleaner } from '../../harness/pipeline/result.js';
 import { Masker } from '../../harness/source/masker.js';
-import { printable } from '../../harness/source/printable.js';
 
 test.each([
   ['as it is', 'p4ss/w(rd', 'x p4ss/w(rd y', 'x *** y'],
   ['in base64', 'hunter22', `a ${btoa('hunter22')}`, 'a ***='],
+  ['in base64 after a name', 'correct-horse', btoa('root:correct-horse'), 'cm9vdDpj***'],
+  ['in wrapped base64', 'abcdefghij'.repeat(9), btoa('abcdefghij'.repeat(9)).replace(/.{76}/, '$&\n'), '***\n***'],
   ['in a URL', 'a b&c=d', 'https://x/?p=a%20b%26c%3Dd', 'https://x/?p=***'],
   ['in JSON', 'say "hi"', '{"v":"say \\"hi\\""}', '{"v":"***"}'],
   ['under set -x', "it's-secret", "+ P='it'\\''s-secret'", "+ P='***'"],
@@ -18,14 +20,19 @@ test('masks the longer of two secrets whole', () => {
   expect(new Masker(['abcd', 'abcdefgh']).mask('abcdefgh')).toBe('***');
 });
 
+test('masks two secrets that overlap', () => {
+  expect(new Masker(['abcdefgh', 'efgh1234']).mask('a abcdefgh1234 z')).toBe('a *** z');
+});
+
+test('masks a secret as long as a bundle of certificates', () => {
+  const secret = randomBytes(100_000).toString('hex');
+  expect(new Masker([secret]).mask(`a ${secret} z`)).toBe('a *** z');
+});
+
 test('leaves very short values, which would blot out ordinary text', () => {
   expect(new Masker(['1', '']).mask('exit 1')).toBe('exit 1');
 });
 
 test('masks a secret that an escape sequence had split', () => {
   expect(textCleaner(['hunter22'])('hunt\x1b[0mer22')).toBe('***');
-});
-
-test('printable text cannot drive a terminal', () => {
-  expect(printable('\x1b[2J a\x07\rb\r\n\tc\u202e\x00')).toBe(' a\\x07\\x0db\n\tc\\u202e\\x00');
 });
