@@ -4,9 +4,11 @@ import { tmpdir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { MachineError, messageOf } from '../source/errors.js';
 import { displayPath } from '../source/location.js';
+import { sha256 } from '../source/sha256.js';
 
 const KEPT_RUNS = 10;
 const LONGEST_RUN_MS = 48 * 3_600_000;
+const LONGEST_NAME_BYTES = 120;
 const RUN_ID = /^\d{8}T\d{9}Z-[0-9a-f]{4}$/;
 
 export type RunFiles = Record<string, string | Uint8Array>;
@@ -66,10 +68,8 @@ async function isOver(run: string): Promise<boolean> {
 }
 
 function folderName(scenario: string): string {
-  return (
-    scenario
-      .replace(/[^\p{L}\p{M}\p{N}_.=,-]+/gu, '-')
-      .replace(/^[.-]+|-+$/g, '')
-      .slice(0, 120) || 'scenario'
-  );
+  const name = scenario.replace(/[^\p{L}\p{M}\p{N}_.=,-]+/gu, '-').replace(/^[.-]+|-+$/g, '') || 'scenario';
+  if (Buffer.byteLength(name) <= LONGEST_NAME_BYTES) return name;
+  // The combinations of a matrix differ at their ends, and in one folder they would prune each other.
+  return `${name.slice(0, LONGEST_NAME_BYTES / 2)}-${sha256(scenario).slice(0, 8)}`;
 }
