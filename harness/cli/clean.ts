@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import type { CleanOptions } from '../pipeline/clean.js';
 import { inert } from '../report/inert.js';
+import { jsonDocument } from '../report/json.js';
 import type { CliContext } from './context.js';
 import { withBackendFlags } from './flags.js';
 
@@ -18,9 +19,7 @@ export function cleanCommand(context: CliContext): Command {
       ...failed.map(({ name, message }) => `could not remove ${name}: ${message}`),
     ];
     context.print(
-      flags.json
-        ? JSON.stringify({ version: 1, removed, failed }, null, 2)
-        : inert(lines.join('\n')) || 'nothing to remove',
+      flags.json ? jsonDocument({ version: 1, removed, failed }) : inert(lines.join('\n')) || 'nothing to remove',
     );
     if (failed.length > 0) context.exitCode = 3;
   });

@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import type { BackendProbe } from '../drivers/driver.js';
 import type { BackendOptions } from '../pipeline/options.js';
+import { jsonDocument } from '../report/json.js';
 import type { SandboxStatus } from '../sandbox/index.js';
 import type { CliContext } from './context.js';
 import { withBackendFlags } from './flags.js';
@@ -19,11 +20,12 @@ export function doctorCommand(context: CliContext): Command {
       const { installed, running, backend, os } = sandbox;
       const shown = backends.map((probe) => ({ ...probe, backend: undefined }));
       context.print(
-        JSON.stringify(
-          { version: 1, chosen: chosen ?? null, backends: shown, sandbox: { installed, running, backend, os } },
-          null,
-          2,
-        ),
+        jsonDocument({
+          version: 1,
+          chosen: chosen ?? null,
+          backends: shown,
+          sandbox: { installed, running, backend, os },
+        }),
       );
       return;
     }
@@ -31,7 +33,7 @@ export function doctorCommand(context: CliContext): Command {
     context.print(
       chosen
         ? `\nA run will use ${chosen === 'sandbox' ? 'the sandbox' : chosen}.`
-        : '\nNo guest can boot on this host yet.',
+        : `\nNo guest can boot on ${flags.driver ?? 'this host'} yet.`,
     );
   });
 }

@@ -1,4 +1,5 @@
 import { Command } from 'commander';
+import { jsonDocument } from '../report/json.js';
 import type { CliContext } from './context.js';
 import { formatTable } from './table.js';
 
@@ -9,7 +10,7 @@ export function listCommand(context: CliContext): Command {
     .action(async (flags: { json?: boolean }) => {
       const { list } = await import('../pipeline/list.js');
       const { scenarios, kept } = await list(context);
-      if (flags.json) return context.print(JSON.stringify({ version: 1, scenarios, kept }, null, 2));
+      if (flags.json) return context.print(jsonDocument({ version: 1, scenarios, kept }));
 
       const scenarioRows = scenarios.map(({ name, description = '', tags, problem }) => [
         name,

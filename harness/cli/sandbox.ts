@@ -1,4 +1,5 @@
 import { Command, Option } from 'commander';
+import { jsonDocument } from '../report/json.js';
 import { type SandboxStatus, sandboxDown, sandboxStatus, sandboxUp, type UpOptions } from '../sandbox/index.js';
 import { BACKENDS } from '../sandbox/layout.js';
 import { RELEASES } from '../sandbox/releases.js';
@@ -27,7 +28,7 @@ export function sandboxCommand(context: CliContext): Command {
     .option('--json', 'print one JSON document')
     .action(async ({ json }: { json?: boolean }) => {
       const status = await sandboxStatus(dir, signal);
-      context.print(json ? JSON.stringify({ version: 1, dir, ...status }, null, 2) : describe(dir, status));
+      context.print(json ? jsonDocument({ version: 1, dir, ...status }) : describe(dir, status));
     });
 
   sandbox

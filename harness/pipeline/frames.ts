@@ -14,7 +14,7 @@ export function frameReader(clean: (text: string) => string): (location: Partial
     files.set(file, lines);
     if (line > lines.length) return undefined;
     const first = Math.max(1, line - 1);
-    const shown = lines.slice(first - 1, line).map((text) => shorten(clean(text)));
+    const shown = lines.slice(first - 1, line).map((text) => fitLine(clean(text)));
     return codeFrameColumns(
       '\n'.repeat(first - 1) + shown.join('\n'),
       { start: { line } },
@@ -32,7 +32,7 @@ function readLines(file: string): string[] {
   }
 }
 
-function shorten(text: string): string {
+function fitLine(text: string): string {
   const oneLine = text.replace(/[\u2028\u2029]/g, ' ');
   return oneLine.length > LONGEST_LINE ? `${oneLine.slice(0, LONGEST_LINE)}…` : oneLine;
 }

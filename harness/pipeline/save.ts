@@ -1,7 +1,9 @@
+import { formatJson } from '../report/json.js';
 import { MachineError, messageOf } from '../source/errors.js';
 import { displayPath } from '../source/location.js';
 import { Masker } from '../source/masker.js';
-import type { Report, Result } from '../source/result.js';
+import { printable } from '../source/printable.js';
+import type { Result } from '../source/result.js';
 import type { Plan } from './plan.js';
 import { type Draft, finishResult, machineFinding } from './result.js';
 import { createRescueFolder, publishRunFolder, type RunFiles, writeRunFiles } from './run-folder.js';
@@ -21,7 +23,7 @@ export async function saveRun(run: FinishedRun): Promise<Result> {
   const { plan, draft, folder } = run;
   if (folder === undefined) return finishResult(plan, draft, run);
   const masker = new Masker(plan.secrets);
-  const logs = Object.fromEntries(Object.entries(run.logs).map(([name, text]) => [name, masker.mask(text)]));
+  const logs = Object.fromEntries(Object.entries(run.logs).map(([name, text]) => [name, maskLog(text, masker)]));
   const resultIn = (path?: string): Result =>
     finishResult(plan, { ...draft, artifacts: path && displayPath(path) }, run);
   try {
@@ -40,6 +42,19 @@ export async function saveRun(run: FinishedRun): Promise<Result> {
 }
 
 function resultFile(result: Result): RunFiles {
-  const report: Report = { version: 1, results: [result] };
-  return { 'result.json': `${JSON.stringify(report, null, 2)}\n` };
+  return { 'result.json': formatJson([result]) };
+}
+
+/** A log keeps its escape sequences, except on a line where they split a secret, as `grep --color` does. */
+function maskLog(text: string, masker: Masker): string {
+  const maskShown = (line: string): string => {
+    const shown = printable(line);
+    const masked = masker.mask(shown);
+    return masked === shown ? line : masked;
+  };
+  return masker
+    .mask(text)
+    .split('\n')
+    .map((line) => (line.includes('\x1b') ? maskShown(line) : line))
+    .join('\n');
 }

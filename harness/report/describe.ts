@@ -1,12 +1,17 @@
+import { shorten } from '../source/excerpts.js';
 import type { Finding } from '../source/finding.js';
 import { formatLocation, type Location } from '../source/location.js';
 import type { GuestInfo, Outcome, Result } from '../source/result.js';
+
+const LONGEST_GUEST_FACT = 80;
 
 export const SYMBOLS: Record<Outcome, string> = { passed: '✔', failed: '✖', errored: '!', skipped: '-' };
 
 export function describeGuest({ driver, kind, os, cloud_init, datasource }: GuestInfo): string {
   const cloud = datasource && datasource !== 'nocloud' && `datasource ${datasource}`;
-  return [`${driver} ${kind}`, os, cloud_init && `cloud-init ${cloud_init}`, cloud].filter(Boolean).join(', ');
+  const parts = [`${driver} ${kind}`, os, cloud_init && `cloud-init ${cloud_init}`, cloud];
+  // The guest chooses these words.
+  return parts.flatMap((part) => (part ? shorten(part.replace(/\s+/g, ' '), LONGEST_GUEST_FACT) : [])).join(', ');
 }
 
 /** `file:line`, or nothing. */

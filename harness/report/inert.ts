@@ -1,9 +1,9 @@
 import { printable } from '../source/printable.js';
 
 // A CI runner takes orders from a job's output: `::name::` after leading space, `##[name]` and `##vso[name]` anywhere.
-// .NET's comparisons can skip invisible characters, so these do too. No command starts with a digit, as `::1` does.
-const LINE_COMMAND = /(?<=^|\n)((?:[^\S\n]|\p{Cf})*):(?=\p{Cf}*:(?!\d))/gu;
-const INLINE_COMMAND = /\[(?<=#\p{Cf}*#[vso\p{Cf}]*\[)/giu;
+// .NET's comparisons skip many characters outside ASCII, so these skip all. No command starts with a digit, as `::1` does.
+const LINE_COMMAND = /(?<![^\n])([^\n!-~]*):(?=[\x80-\uffff]*:(?!\d))/g;
+const INLINE_COMMAND = /\[(?<=#[\x80-\uffff]*#[a-zA-Z\x80-\uffff]*\[)/g;
 
 /** Breaks each CI command by spelling one of its characters in the way of the surrounding format. */
 export function withoutCommands(text: string, spell: (character: string) => string): string {

@@ -1,10 +1,13 @@
 import type { Report, Result } from '../source/result.js';
 import { withoutCommands } from './inert.js';
 
-/** The escapes change no value: they only keep a terminal or a CI runner from acting on the document. */
 export function formatJson(results: readonly Result[]): string {
-  const report: Report = { version: 1, results: [...results] };
-  const json = JSON.stringify(report, null, 2).replace(/[\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, escapeCharacter);
+  return jsonDocument({ version: 1, results: [...results] } satisfies Report);
+}
+
+/** The escapes change no value: they only keep a terminal or a CI runner from acting on the document. */
+export function jsonDocument(document: { version: number; [key: string]: unknown }): string {
+  const json = JSON.stringify(document, null, 2).replace(/[\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, escapeCharacter);
   return `${withoutCommands(json, escapeCharacter)}\n`;
 }
 

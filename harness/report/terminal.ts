@@ -96,7 +96,7 @@ function keptLines(guest: GuestInfo | undefined): string[] {
     ...indent([
       `a shell in it:     bootcheck shell ${guest.name}`,
       `the checks again:  bootcheck verify ${guest.name}`,
-      'remove it:         bootcheck clean --kept',
+      'remove all kept:   bootcheck clean --kept',
     ]),
   ];
 }

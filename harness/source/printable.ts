@@ -1,8 +1,11 @@
-import { stripVTControlCharacters } from 'node:util';
+// Node's stripVTControlCharacters takes quadratic time on some text, with which a guest could stall the host.
+// biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it looks for
+const ESCAPE_SEQUENCE = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()]?[0-Z^-~])/g;
 
 /** Text that cannot drive a terminal: escape sequences go, and other control and direction characters are spelt out. */
 export function printable(text: string): string {
-  return stripVTControlCharacters(text)
+  return text
+    .replace(ESCAPE_SEQUENCE, '')
     .replaceAll('\r\n', '\n')
     .replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069\ufeff\ufffe\uffff]/gu, spellOut);
 }

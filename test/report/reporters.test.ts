@@ -55,6 +55,26 @@ test('no mix of pieces makes a command', async () => {
   );
 });
 
+test.each([
+  ['\ufe0f::error::a', '\ufe0f\\::error::a'],
+  [':\u034f:error::a', '\\:\u034f:error::a'],
+  ['#\u0640#v\u200bso[a.b]', '#\u0640#v\u200bso\\[a.b]'],
+  ['##teamcity[buildStatus]', '##teamcity\\[buildStatus]'],
+])('%j is broken too', (text, broken) => {
+  expect(inert(text)).toBe(broken);
+});
+
+test('a very long line is no trouble', () => {
+  const line = `✖\n${' '.repeat(16 << 20)}`;
+  expect(inert(line).length).toBe(line.length);
+});
+
+test("a guest's name for its system stays on one short line", async () => {
+  const guest = { ...FAILED.guest, os: `Debian\n✔ web ${'x'.repeat(1000)}` };
+  const [headline] = (await report('terminal', [{ ...FAILED, guest }])).split('\n');
+  expect(headline).toContain('Debian ✔ web… (1001 more characters), cloud-init 25.1.4');
+});
+
 test('ordinary text is left as it is', () => {
   const text = '::1 localhost\nstd::io::Error\n## template: jinja\n#[derive] [ok]';
   expect(inert(text)).toBe(text);
