@@ -3,6 +3,7 @@ import { Document, isNode, isScalar, visit } from 'yaml';
 import { packageFile } from '../host/package-files.js';
 import type { ScenarioSpec } from '../scenario/schema.js';
 import { displayPath } from '../source/location.js';
+import type { Placeholders } from './init-placeholders.js';
 
 export const STARTER_CONFIG = `#cloud-config
 package_update: true
@@ -26,10 +27,14 @@ const ADVICE = "# Add what the machine is for. All kinds and matchers are in boo
 const EXAMPLES = ['- port: 80', '  listening: true', '- command: systemctl --failed --quiet', '  stdout: ""'];
 
 /** The text of a scenario file that is to be saved in `folder`. */
-export function scenarioText({ checks = [], ...keys }: ScenarioSpec, folder: string, placeholders: string[]): string {
+export function scenarioText({ checks = [], ...keys }: ScenarioSpec, folder: string, guessed?: Placeholders): string {
   const document = new Document({ ...keys, checks: checks.length > 0 ? checks : undefined });
-  for (const name of placeholders) {
-    const node = document.getIn(['vars', name], true);
+  const madeUp = [
+    ...Object.keys(guessed?.vars ?? {}).map((name) => ['vars', name]),
+    ...Object.keys(guessed?.values ?? {}).map((address) => ['terraform', 'values', address]),
+  ];
+  for (const path of madeUp) {
+    const node = document.getIn(path, true);
     if (isNode(node)) Object.assign(node, { flow: true, comment: ' made up: put a real value here' });
   }
   visit(document, {

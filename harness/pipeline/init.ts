@@ -1,5 +1,5 @@
 import { mkdir, readdir, stat, writeFile } from 'node:fs/promises';
-import { basename, join, relative, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { deriveChecks } from '../checks/derive.js';
 import type { Check } from '../checks/schema.js';
 import { isScenarioFile } from '../scenario/file.js';
@@ -8,10 +8,13 @@ import { UsageError } from '../source/errors.js';
 import type { Finding } from '../source/finding.js';
 import { displayPath } from '../source/location.js';
 import { Masker } from '../source/masker.js';
-import { guessPlaceholders, MADE_UP } from './init-placeholders.js';
+import { MADE_UP } from './init-guesses.js';
+import { guessPlaceholders, type Placeholders } from './init-placeholders.js';
+import { specOf, withPlaceholders } from './init-spec.js';
 import { STARTER_CONFIG, STARTER_SCENARIO, scenarioText } from './init-text.js';
 import type { RenderOptions } from './options.js';
 import { type Plan, planTargets } from './plan.js';
+import { textCleaner } from './result.js';
 
 export interface InitOptions extends Omit<RenderOptions, 'tags' | 'only'> {
   /** The folder under scenarios/. By default it is named after the file. */
@@ -23,7 +26,7 @@ export interface InitResult {
   /** What was written, the scenario first. */
   files: string[];
   checks: number;
-  /** The variables whose values were made up. */
+  /** The variables, and the addresses known only after an apply, whose values were made up. */
   placeholders: string[];
   /** What keeps the user-data from rendering. */
   findings: Finding[];
@@ -39,39 +42,53 @@ export async function init(source?: string, options: InitOptions = {}): Promise<
   }
   const folder = resolve('scenarios', name);
   if (source === undefined) {
-    const scenario = scenarioText({ ...STARTER_SCENARIO, cloud: options.cloud }, folder, []);
+    const scenario = scenarioText({ ...STARTER_SCENARIO, cloud: options.cloud }, folder);
     const files = await writeNew(folder, { 'scenario.yaml': scenario, 'cloud-init.yaml': STARTER_CONFIG });
     return { name, files, checks: STARTER_SCENARIO.checks.length, placeholders: [], findings: [] };
   }
 
   const isFolder = await isTerraformFolder(source);
-  const specFrom = (base: string): ScenarioSpec => specOf(source, isFolder, options, base);
-  const planWith = (guessed: ScenarioSpec['vars']): Promise<Plan[]> => {
-    const spec = specFrom(resolve('.'));
-    const vars = spec.vars || guessed ? { ...spec.vars, ...guessed } : undefined;
-    return planTargets([{ ...spec, vars }], { env: options.env, signal: options.signal }, undefined);
-  };
-  let plans = await planWith(undefined);
-  const guessed: NonNullable<ScenarioSpec['vars']> = {};
-  // Rendering may stop at the first variable that it misses.
-  for (;;) {
-    const findings = plans.flatMap((plan) => plan.findings);
-    // What a folder's template misses is a fault of the code that calls it.
-    const more = await guessPlaceholders(findings.filter(({ file = '' }) => !isFolder || isTerraform(file)));
-    if (Object.keys(more).every((name) => Object.hasOwn(guessed, name))) break;
-    plans = await planWith(Object.assign(guessed, more));
-  }
-  const placeholders = Object.keys(guessed);
-
-  const spec = specFrom(folder);
-  if (placeholders.length > 0) spec.vars = { ...spec.vars, ...guessed };
+  const { plans, guessed } = await planWithGuesses(specOf(source, isFolder, options, resolve('.')), options);
+  const placeholders = namesIn(guessed);
   const checks = lastingChecks(plans, placeholders.length > 0);
-  const files = await writeNew(folder, { 'scenario.yaml': scenarioText({ ...spec, checks }, folder, placeholders) });
-  const masker = new Masker(plans.flatMap((plan) => plan.secrets));
-  const findings = plans
+  const spec = { ...withPlaceholders(specOf(source, isFolder, options, folder), guessed), checks };
+  const files = await writeNew(folder, { 'scenario.yaml': scenarioText(spec, folder, guessed) });
+  return { name, files, checks: checks.length, placeholders, findings: errorsOf(plans) };
+}
+
+/** Renders until nothing more can be made up, since rendering may stop at the first thing that it misses. */
+async function planWithGuesses(
+  spec: ScenarioSpec,
+  { env, signal }: InitOptions,
+): Promise<{ plans: Plan[]; guessed: Placeholders }> {
+  const guessed: Placeholders = { vars: {}, values: {} };
+  for (;;) {
+    const plans = await planTargets([withPlaceholders(spec, guessed)], { env, signal }, undefined);
+    const more = await guessPlaceholders(
+      plans.flatMap((plan) => plan.findings),
+      spec.terraform !== undefined,
+    );
+    if (namesIn(more).every((name) => namesIn(guessed).includes(name))) return { plans, guessed };
+    Object.assign(guessed.vars, more.vars);
+    Object.assign(guessed.values, more.values);
+  }
+}
+
+function namesIn({ vars, values }: Placeholders): string[] {
+  return Object.keys({ ...vars, ...values });
+}
+
+/** Once each, though every instance of a resource has them. */
+function errorsOf(plans: readonly Plan[]): Finding[] {
+  const clean = textCleaner(plans.flatMap((plan) => plan.secrets));
+  const errors = plans
     .flatMap((plan) => plan.findings.filter((finding) => finding.severity === 'error'))
-    .map(({ evidence: _, ...finding }) => ({ ...finding, message: masker.mask(finding.message) }));
-  return { name, files, checks: checks.length, placeholders, findings };
+    .map(({ evidence: _, ...finding }) => ({
+      ...finding,
+      message: clean(finding.message),
+      fix: finding.fix && clean(finding.fix),
+    }));
+  return [...new Map(errors.map((error) => [JSON.stringify(error), error])).values()];
 }
 
 function nameAfter(source?: string): string {
@@ -92,44 +109,10 @@ async function isTerraformFolder(source: string): Promise<boolean> {
   }
   if (isScenarioFile(source))
     throw new UsageError(`${source} is a scenario already`, { fix: 'run it with bootcheck run' });
+  if (/\.tfvars(\.json)?$/.test(source))
+    throw new UsageError(`${source} holds variables`, { fix: 'name the template, and give this file with --var-file' });
   if (isTerraform(source)) throw new UsageError(`${source} is Terraform code`, { fix: 'name its folder' });
   return false;
-}
-
-/** The flags as a scenario in `base` would say them. */
-function specOf(source: string, isFolder: boolean, options: InitOptions, base: string): ScenarioSpec {
-  const { variables = [], values = {}, resource, plan, cloud } = options;
-  const pathTo = (path: string): string => relative(base, resolve(path)) || '.';
-  const hasValues = Object.keys(values).length > 0;
-  if (!isFolder && (resource || plan || hasValues)) {
-    throw new UsageError('--resource, --plan and --set are for a Terraform folder');
-  }
-  const terraform = {
-    dir: pathTo(source),
-    resource,
-    plan: plan && pathTo(plan),
-    values: hasValues ? values : undefined,
-  };
-  const vars = variables.flatMap((given) => ('name' in given ? [[given.name, dataOf(given)]] : []));
-  const files = variables.flatMap((given) => ('file' in given ? [pathTo(given.file)] : []));
-  return {
-    ...(isFolder ? { terraform } : { user_data: pathTo(source) }),
-    cloud,
-    var_files: files.length > 0 ? files : undefined,
-    vars: vars.length > 0 ? Object.fromEntries(vars) : undefined,
-  };
-}
-
-/** A list or a map arrives from the command line as text. */
-function dataOf({ name, value }: { name: string; value: string }): unknown {
-  if (!/^\s*[[{]/.test(value)) return value;
-  try {
-    return JSON.parse(value);
-  } catch {
-    throw new UsageError(`the value of ${name} cannot be saved in a scenario`, {
-      fix: 'write a list or a map as JSON, or put the variable in a --var-file',
-    });
-  }
 }
 
 /** The config's checks that hold for every resource, quote no secret, and will outlive the placeholders. */

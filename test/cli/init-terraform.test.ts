@@ -1,0 +1,60 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { bootcheck } from '../support/cli.js';
+import { folderWith } from '../support/files.js';
+
+const MAIN = `variable "vms" {
+  type = map(object({ name = string, http_port = number, size = optional(string, "small") }))
+}
+resource "random_password" "db" {}
+resource "aws_db_instance" "db" {}
+resource "aws_network_interface" "a" {}
+resource "aws_instance" "web" {
+  for_each  = var.vms
+  user_data = <<-END
+    #cloud-config
+    packages: [jq]
+    write_files:
+      - path: /etc/\${aws_db_instance.db.endpoint}
+        content: \${each.value.size} \${each.value.http_port} \${random_password.db.result} \${aws_db_instance.db.id}
+    # \${join(",", aws_network_interface.a.private_ips)} \${formatdate("YYYY", timestamp())}
+  END
+}
+`;
+
+test('a folder that needs objects and the results of an apply gets a scenario that renders', async () => {
+  const cwd = folderWith({ 'infra/main.tf': MAIN });
+  const ran = await bootcheck(['init', 'infra', '--set', 'aws_db_instance.db.id=db-1'], { cwd });
+  expect(ran).toMatchObject({ stderr: '', exitCode: 0 });
+  const text = readFileSync(join(cwd, 'scenarios/infra/scenario.yaml'), 'utf8');
+  expect(parse(text)).toEqual({
+    terraform: {
+      dir: '../../infra',
+      values: {
+        'aws_db_instance.db.id': 'db-1',
+        'aws_db_instance.db.endpoint': 'placeholder-db-endpoint',
+        'random_password.db.result': 'placeholder-db-result',
+        'aws_network_interface.a.private_ips': ['192.0.2.1'],
+        'timestamp()': '2000-01-01T00:00:00Z',
+      },
+    },
+    vars: { vms: { placeholder: { name: 'placeholder', http_port: 8080 } } },
+    checks: [{ package: 'jq', installed: true }],
+  });
+  expect(text.match(/# made up/g)).toHaveLength(5);
+  const { stdout } = await bootcheck(['render', 'infra'], { cwd });
+  expect(stdout).toContain('small 8080 placeholder-db-result db-1\n# 192.0.2.1 2000');
+});
+
+test('an error that every instance has is said once', async () => {
+  const cwd = folderWith({ 'infra/main.tf': 'resource "aws_instance" "a" {\n  count = 3\n  user_data = nope()\n}\n' });
+  const { exitCode, stderr } = await bootcheck(['init', 'infra'], { cwd });
+  expect([exitCode, stderr.match(/^error .*/gm)]).toEqual([1, [expect.stringContaining('infra/main.tf:3')]]);
+});
+
+test('a variable file is not taken for user-data', async () => {
+  const { exitCode, stderr } = await bootcheck(['init', 'a.tfvars'], { cwd: folderWith({ 'a.tfvars': 'a = 1\n' }) });
+  expect([exitCode, stderr]).toEqual([2, expect.stringContaining('--var-file')]);
+});
