@@ -1,43 +1,96 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, realpathSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { scenarioSchema } from '../harness/scenario/schema.js';
+import { createContext } from '../harness/cli/context.js';
+import { createProgram } from '../harness/cli/program.js';
+import { reportSchema } from '../harness/report/json-schema.js';
 import { validateScenario } from '../harness/scenario/validate.js';
-import { bootcheck, ROOT } from './support/cli.js';
+import { ROOT } from './support/cli.js';
+import { folderWith } from './support/files.js';
+import { blocks, filesIn, PAGES, read, spans } from './support/manual.js';
 
-const filesIn = (folder: string, ending: string) =>
-  readdirSync(join(ROOT, folder), { recursive: true, encoding: 'utf8' })
-    .filter((name) => name.endsWith(ending))
-    .map((name) => join(folder, name));
-const read = (path: string) => readFileSync(join(ROOT, path), 'utf8');
-const PAGES = ['README.md', ...filesIn('docs', '.md')];
-const blocks = (language: string) =>
-  PAGES.flatMap((page) =>
-    [...read(page).matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, 'gms'))].map(([, text]) => ({ page, text })),
-  );
+const program = () => createProgram(createContext({}, new AbortController().signal));
+const shellLines = blocks('sh').flatMap(({ text }) => text.split('\n'));
+const code = [...shellLines, ...spans().map(({ text }) => text)];
+const allIn = (texts: string[], pattern: RegExp) => [
+  ...new Set(texts.flatMap((text) => [...text.matchAll(pattern)].map(([, found]) => found))),
+];
 
-const scenarios = blocks('yaml').filter(
-  ({ text }) => !text.startsWith('#') && Object.keys(parse(text)).some((key) => key in scenarioSchema.shape),
-);
+/** What the command line's parser has against these arguments. No command is run. */
+async function complaintAbout(line: string) {
+  const args = (line.match(/(?:'[^']*'|"[^"]*"|\S)+/g) ?? []).map((word) => word.replace(/^['"]|['"]$/g, ''));
+  const accepted = new Error();
+  const root = program().hook('preAction', () => Promise.reject(accepted));
+  const silence = (command) => command.configureOutput({ writeOut() {}, writeErr() {} }).commands.forEach(silence);
+  silence(root);
+  const error = await root.parseAsync(args, { from: 'user' }).catch((thrown) => thrown);
+  // Prose names a command without its target, and a flag without its value.
+  return error === accepted || /^commander\.(help|missingArgument|optionMissingArgument)/.test(error.code)
+    ? []
+    : [`${line}: ${error.message}`];
+}
 
-test.each(scenarios)('a scenario in $page is valid', ({ text }) => {
-  expect(() => validateScenario(parse(text), () => undefined)).not.toThrow();
+test.each(blocks('yaml'))('the YAML in $page is a valid scenario, list of checks or hook', async ({ text }) => {
+  const data = parse(text);
+  if (data.repos) {
+    const [{ id, args }] = data.repos[0].hooks;
+    const hook = parse(read('.pre-commit-hooks.yaml')).find((each) => each.id === id);
+    expect(await complaintAbout([...hook.entry.split(' ').slice(1), ...args].join(' '))).toEqual([]);
+  } else {
+    expect(() => validateScenario(Array.isArray(data) ? { checks: data } : data, () => undefined)).not.toThrow();
+  }
 });
 
-test('every command in the manual has the flags that it is shown with', async () => {
-  const shown = blocks('sh').flatMap(({ text }) => [
-    ...text.matchAll(/^(?:npx )?bootcheck ((?:sandbox )?\w+)([^#|\n]*)/gm),
-  ]);
-  expect(shown.length).toBeGreaterThan(10);
-  for (const command of new Set(shown.map(([, name]) => name))) {
-    const { stdout } = await bootcheck([...command.split(' '), '--help']);
-    expect(stdout).toContain(`Usage: bootcheck ${command}`);
-    const flags = shown
-      .filter(([, name]) => name === command)
-      .flatMap(([, , rest]) => rest.match(/--[a-z][a-z\d-]*/g) ?? []);
-    expect(flags.filter((flag) => !stdout.includes(flag))).toEqual([]);
-  }
+test.each(blocks('json'))('the JSON in $page is an entry of a timeline', ({ text }) => {
+  const entry = reportSchema.shape.results.element.shape.timeline.unwrap().element;
+  expect(entry.parse(JSON.parse(text))).toEqual(JSON.parse(text));
+});
+
+test('the TypeScript in the manual compiles', async () => {
+  const examples = blocks('ts').map(({ text }, index) => [`example-${index}.mts`, text]);
+  const paths = {
+    bootcheck: [join(ROOT, 'harness/index.ts')],
+    'bootcheck/vitest': [join(ROOT, 'harness/vitest/index.ts')],
+  };
+  const { compilerOptions } = JSON.parse(read('tsconfig.json'));
+  const config = {
+    compilerOptions: { ...compilerOptions, paths, rootDir: '/', emitDeclarationOnly: false, declaration: false },
+  };
+  const cwd = folderWith({ ...Object.fromEntries(examples), 'tsconfig.json': JSON.stringify(config) });
+  symlinkSync(realpathSync(join(ROOT, 'node_modules')), join(cwd, 'node_modules'));
+  const { stdout, exitCode } = await execa(join(ROOT, 'node_modules/.bin/tsc'), ['--noEmit'], { cwd, reject: false });
+  expect(examples).not.toEqual([]);
+  expect({ stdout, exitCode }).toEqual({ stdout: '', exitCode: 0 });
+});
+
+test('the command lines in the manual, the help and the workflows are accepted', async () => {
+  const help = filesIn('harness/cli', '.ts').flatMap((file) => read(file).match(/(?<=^ {2})bootcheck [^`\n]*/gm) ?? []);
+  const steps = filesIn('examples', '.yml')
+    .flatMap((file) => Object.values(parse(read(file)).jobs)[0].steps)
+    .map((step) => step.run ?? step.bash ?? '');
+  const lines = [
+    ...allIn([...code, ...help, ...steps], /(?:^|npx |--no-install |\$\()bootcheck ([a-z].*?)(?= {2}| [|#]|\\\||$)/g),
+    ...allIn(code, /^((?:run|render|lint|init|shell|verify|list|clean|doctor|sandbox \w+) --.*)/g),
+  ];
+  expect(lines.length).toBeGreaterThan(40);
+  expect(await complaintAbout('run --keep sometimes')).toHaveLength(1);
+  expect((await Promise.all(lines.map(complaintAbout))).flat()).toEqual([]);
+});
+
+test("the manual names only files, make's targets and variables that exist", () => {
+  const paths = allIn(code, /(?:^| )((?:harness|test|bench|stress|scripts|examples|\.github)\/[a-z\d/._-]*)(?= |$)/g);
+  expect(paths).toContain('harness/run.ts');
+  expect(paths.filter((path) => !path.endsWith('.scenario.yaml') && !existsSync(join(ROOT, path)))).toEqual([]);
+
+  const targets = allIn(code, /^make ([a-z-]+)/g);
+  expect(targets).toContain('run');
+  expect(targets.filter((target) => !read('Makefile').includes(`\n${target}:`))).toEqual([]);
+
+  const ofFlags = program().commands.flatMap(({ options }) => options.map(({ envVar }) => envVar));
+  const known = [...[...filesIn('harness', '.ts'), ...filesIn('test', '.ts')].map(read), ...ofFlags].join('\n');
+  expect(allIn(code, /\b(BOOTCHECK_[A-Z_]+)/g).filter((name) => !known.includes(name))).toEqual([]);
 });
 
 test.each(PAGES)('the links in %s lead somewhere', (page) => {

@@ -37,14 +37,18 @@ Examples:
 Exit codes:
   0 passed, 1 the user-data is at fault, 2 a wrong call, 3 the host or the backend is at fault`;
 
-/** Runs one command line, and gives its exit code. */
-export async function runCommandLine(argv: readonly string[], context: CliContext): Promise<number> {
+export function createProgram(context: CliContext): Command {
   const { version, description } = JSON.parse(readFileSync(packageFile('package.json'), 'utf8'));
   const program = new Command('bootcheck').description(description).version(version).addHelpText('after', EPILOGUE);
   for (const command of COMMANDS) program.addCommand(command(context));
   throwInsteadOfExiting(program);
+  return program;
+}
+
+/** Runs one command line, and gives its exit code. */
+export async function runCommandLine(argv: readonly string[], context: CliContext): Promise<number> {
   try {
-    await program.parseAsync(argv, { from: 'user' });
+    await createProgram(context).parseAsync(argv, { from: 'user' });
     return context.exitCode;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;

@@ -1,0 +1,30 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { ROOT } from './cli.js';
+
+export const filesIn = (folder: string, ending: string) =>
+  readdirSync(join(ROOT, folder), { recursive: true, encoding: 'utf8' })
+    .filter((name) => name.endsWith(ending))
+    .map((name) => join(folder, name));
+
+export const read = (path: string) => readFileSync(join(ROOT, path), 'utf8');
+
+export const PAGES = ['README.md', ...filesIn('docs', '.md')];
+
+const BLOCK = /^```(\w*)\n(.*?)^```/gms;
+
+/** The manual's fenced examples in one language. */
+export const blocks = (language: string) =>
+  PAGES.flatMap((page) =>
+    [...read(page).matchAll(BLOCK)].filter(([, name]) => name === language).map(([, , text]) => ({ page, text })),
+  );
+
+/** What the manual has between backticks. */
+export const spans = () =>
+  PAGES.flatMap((page) =>
+    [
+      ...read(page)
+        .replace(BLOCK, '')
+        .matchAll(/`([^`\n]+)`/g),
+    ].map(([, text]) => ({ page, text })),
+  );
