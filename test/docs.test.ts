@@ -72,7 +72,7 @@ test('the command lines in the manual, the help and the workflows are accepted',
     .map((step) => step.run ?? step.bash ?? '');
   const lines = [
     ...allIn([...code, ...help, ...steps], /(?:^|npx |--no-install |\$\()bootcheck ([a-z].*?)(?= {2}| [|#]|\\\||$)/g),
-    ...allIn(code, /^((?:run|render|lint|init|shell|verify|list|clean|doctor|sandbox \w+) --.*)/g),
+    ...allIn(code, /^((?:run|render|lint|init|shell|verify|list|clean|doctor|sandbox \w+) --[^\\|]*)/g),
   ];
   expect(lines.length).toBeGreaterThan(40);
   expect(await complaintAbout('run --keep sometimes')).toHaveLength(1);
