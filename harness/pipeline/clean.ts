@@ -2,9 +2,9 @@ import { openDriver } from '../drivers/open.js';
 import { isAbandoned } from '../drivers/ownership/reap.js';
 import { type GuestRecord, readRecords } from '../drivers/ownership/records.js';
 import { type Sweep, sweepImages, sweepLabels, sweepRecords } from '../drivers/ownership/sweep.js';
-import { resumeSandbox, sandboxStatus } from '../sandbox/index.js';
 import { examineHost } from './host.js';
 import { type BackendOptions, settingsOf } from './options.js';
+import { wakeSandbox } from './wake-sandbox.js';
 
 export interface CleanOptions extends BackendOptions {
   /** Also remove the guests that were kept on purpose. */
@@ -18,12 +18,14 @@ export async function clean(options: CleanOptions = {}): Promise<Sweep> {
   const { stateDir, sandboxDir } = settingsOf(options);
   const isUnwanted = async (record: GuestRecord): Promise<boolean> =>
     isInScope(record, options) && (record.kept ? options.kept || isGone(record) : isAbandoned(record));
+  // If it cannot be woken, removing the guest fails and says why.
+  const wake = (sandbox?: string): Promise<void> => wakeSandbox(sandbox, options.signal).catch(() => {});
 
   for (const record of await readRecords(stateDir)) {
-    if (await isUnwanted(record)) await wakeSandbox(record.backend.sandbox, options.signal);
+    if (await isUnwanted(record)) await wake(record.backend.sandbox);
   }
   const sweeps = [await sweepRecords(stateDir, isUnwanted)];
-  if (options.images) await wakeSandbox(sandboxDir, options.signal);
+  if (options.images) await wake(sandboxDir);
   for (const backend of (await examineHost(options)).ready) {
     sweeps.push(await sweepLabels(backend));
     if (options.images) sweeps.push(await sweepImages(backend));
@@ -41,9 +43,4 @@ async function isGone({ backend, name }: GuestRecord): Promise<boolean> {
     .state(name)
     .catch(() => undefined);
   return state === 'missing';
-}
-
-// If it cannot be woken, removing the guest fails and says why.
-async function wakeSandbox(sandbox: string | undefined, signal?: AbortSignal): Promise<void> {
-  if (sandbox && !(await sandboxStatus(sandbox)).running) await resumeSandbox(sandbox, { signal }).catch(() => {});
 }

@@ -1,7 +1,6 @@
 import { guestHandle } from '../boot/guest.js';
 import type { Driver } from '../drivers/driver.js';
 import { openDriver } from '../drivers/open.js';
-import { resumeSandbox, sandboxStatus } from '../sandbox/index.js';
 import { MachineError, UsageError } from '../source/errors.js';
 import type { Result } from '../source/result.js';
 import { addChecks, configChecks, writtenChecks } from './check.js';
@@ -10,12 +9,12 @@ import type { HostOptions } from './options.js';
 import { planRendered } from './plan.js';
 import { renderTargets } from './render.js';
 import { draftOf, finishResult, machineFinding } from './result.js';
+import { wakeSandbox } from './wake-sandbox.js';
 
 /** The driver of a kept guest, once that guest is running. */
 export async function reachKeptGuest({ record }: KeptGuest, { signal }: HostOptions): Promise<Driver> {
   const { backend, name } = record;
-  if (backend.sandbox && !(await sandboxStatus(backend.sandbox)).running)
-    await resumeSandbox(backend.sandbox, { signal });
+  await wakeSandbox(backend.sandbox, signal);
   const driver = openDriver(backend);
   const state = await driver.state(name, signal);
   if (state === 'missing') throw new MachineError(`${name} is gone`, { fix: 'forget it with: bootcheck clean' });

@@ -24,9 +24,10 @@ export function describeFinding({ message, evidence, fix }: Finding): string {
   return [message, evidence?.trimEnd(), fix && `fix: ${fix}`].filter(Boolean).join('\n');
 }
 
+/** `ready` is a moment of the boot, which a note tells of. */
 export function describePhases({ seconds }: Result): string {
   return Object.entries(seconds)
-    .filter(([phase]) => phase !== 'total')
+    .filter(([phase]) => phase !== 'total' && phase !== 'ready')
     .map(([phase, value]) => `${phase} ${value.toFixed(1)}s`)
     .join(', ');
 }

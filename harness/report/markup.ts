@@ -13,7 +13,7 @@ export function markup(parts: TemplateStringsArray, ...values: Content[]): Marku
   return new Markup(String.raw({ raw: parts }, ...values.map(textOf)));
 }
 
-export function characterReference(character: string): string {
+function characterReference(character: string): string {
   return `&#${character.charCodeAt(0)};`;
 }
 

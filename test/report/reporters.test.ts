@@ -75,6 +75,16 @@ test("a guest's name for its system stays on one short line", async () => {
   expect(headline).toContain('Debian ✔ web… (1001 more characters), cloud-init 25.1.4');
 });
 
+test('the timeline keeps commands of the same moment in their order', async () => {
+  const timeline = [0, 1].map((seconds) => ({ kind: 'command', name: `took ${seconds}`, start: 1, seconds, boot: 1 }));
+  expect((await report('html', [{ ...FAILED, timeline }])).match(/(?<=>)took \d/g)).toEqual(['took 0', 'took 1']);
+});
+
+test('the moment of readiness is not listed as a phase', async () => {
+  const seconds = { boot: 4, ready: 3, total: 4 };
+  expect(await report('terminal', [{ ...FAILED, seconds }])).toContain('time: boot 4.0s\n');
+});
+
 test('ordinary text is left as it is', () => {
   const text = '::1 localhost\nstd::io::Error\n## template: jinja\n#[derive] [ok]';
   expect(inert(text)).toBe(text);

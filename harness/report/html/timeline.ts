@@ -22,10 +22,13 @@ function chart(title: string, entries: readonly TimelineEntry[]): Markup {
   const from = entries.reduce((least, { start }) => Math.min(least, start), Number.POSITIVE_INFINITY);
   const span = entries.reduce((most, { start, seconds }) => Math.max(most, start + seconds - from), 0.01);
   const weight = ({ kind, exit, seconds }: TimelineEntry): number => (exit || kind === 'stage' ? 2 * span : seconds);
-  const shown = entries
+  const weightiest = entries
     .filter(({ kind, seconds, exit }) => kind !== 'module' || exit || seconds >= span * LEAST_SHARE)
     .sort((a, b) => weight(b) - weight(a))
-    .slice(0, MOST_ROWS)
+    .slice(0, MOST_ROWS);
+  // Commands that start in the same millisecond keep the order in which they ran.
+  const shown = entries
+    .filter((entry) => weightiest.includes(entry))
     .sort((a, b) => a.start - b.start || DEPTH[a.kind] - DEPTH[b.kind]);
   const percent = (seconds: number): string => `${((100 * seconds) / span).toFixed(2)}%`;
   const rows = shown.map((entry) => {
