@@ -1,5 +1,6 @@
 import { type Finding, hasError } from '../source/finding.js';
 import type { TimelineEntry } from '../source/result.js';
+import { checkBudget } from './explain/budget.js';
 import { explainCommands } from './explain/commands.js';
 import { explainEnding, followsFrom } from './explain/ending.js';
 import { withoutRepeats } from './explain/findings.js';
@@ -13,7 +14,7 @@ import { explainUnits } from './explain/units.js';
 import { explainUntracedScripts } from './explain/untraced.js';
 import type { History } from './history/history.js';
 import { notesOn } from './notes.js';
-import { checkBudget, timelineOf } from './timeline.js';
+import { timelineOf } from './timeline.js';
 
 export interface Judgement {
   findings: Finding[];

@@ -1,6 +1,6 @@
 import { formatDuration } from '../source/duration.js';
 import type { History } from './history/history.js';
-import { findScript, type ScriptRun } from './history/runs.js';
+import { findScript, type ScriptRun, withCalls } from './history/runs.js';
 import { isShell, outlineOf, scriptsRun } from './trace/scripts.js';
 
 const MOST_IMAGE_NOTES = 10;
@@ -37,11 +37,11 @@ function tracingNotes({ expectation, userData, runs, facts, boots }: History): s
   const missed = ran.filter((name) => findScript(userData, name) && !runs.some((run) => run.name === name));
   return [
     ...(facts ? missed : []).map((name) => `tracing could not attach to ${name}, ${HIDDEN}`),
-    ...runs.flatMap(noteOnRun),
+    ...new Set(runs.flatMap(withCalls).flatMap(noteOnRun)),
   ];
 }
 
-function noteOnRun({ name, script, start, marks, end, outline }: ScriptRun): string[] {
+function noteOnRun({ name, script, start, marks, end, outline, caller }: ScriptRun): string[] {
   if (marks.some(({ lastRepeat }) => lastRepeat))
     return [`the loops and functions of ${name} ran too many commands to trace them all`];
   if (start.marks < outline.marks.length) return [`some commands that jinja wrote into ${name} could not be traced`];
@@ -49,5 +49,6 @@ function noteOnRun({ name, script, start, marks, end, outline }: ScriptRun): str
   if (script && !isShell(script)) return [`${name} is not a sh or bash script, so it was traced only as a whole`];
   const { obstacle, steps } = script ? outlineOf(script) : { obstacle: 'only the guest knows its text', steps: [] };
   if (!obstacle && steps.length === 0) return [];
-  return [`${name} was traced only as a whole, ${HIDDEN}: ${obstacle ?? 'its text in the guest is not as expected'}`];
+  const why = obstacle ?? (caller ? 'an earlier command changed it' : 'its text in the guest is not as expected');
+  return [`${name} was traced only as a whole, ${HIDDEN}: ${why}`];
 }

@@ -1,14 +1,8 @@
-import { formatDuration } from '../source/duration.js';
-import type { Finding } from '../source/finding.js';
 import type { TimelineEntry } from '../source/result.js';
 import { keysOf } from './explain/attribution.js';
-import { bootFinding } from './explain/findings.js';
 import { findKey } from './explain/mentions.js';
 import type { History } from './history/history.js';
-import type { ScriptRun } from './history/runs.js';
-import type { Step } from './trace/outline.js';
-
-const SLOWEST_SHOWN = 5;
+import { type ScriptRun, statusOf, withCalls } from './history/runs.js';
 
 /** Every stage, module and command, in the order in which they began. */
 export function timelineOf(history: History): TimelineEntry[] {
@@ -45,56 +39,31 @@ function commandsOf(run: ScriptRun, lastSeen: number): TimelineEntry[] {
       },
     ];
   }
-  const entries = new Map<Step, TimelineEntry>();
-  for (const execution of executions) {
-    const { step, startedAt, endedAt = lastSeen, children } = execution;
-    if (children.length > 0 || step.statement.command.type === 'Function') continue;
-    const entry = entries.get(step) ?? {
-      kind: 'command',
-      name: run.quote(step),
-      start: startedAt,
-      seconds: 0,
-      boot,
-      ...run.locate(step),
-    };
-    const exit = execution === run.last ? end?.status : execution.status;
-    entries.set(step, { ...entry, seconds: entry.seconds + endedAt - startedAt, exit });
+  const entries = new Map<string, TimelineEntry>();
+  for (const traced of withCalls(run)) {
+    const callers = new Set(traced.calls.filter(({ last }) => last).map(({ caller }) => caller.execution));
+    for (const execution of traced.executions) {
+      const { step, startedAt, endedAt = lastSeen, children } = execution;
+      const { command, pos } = step.statement;
+      // A list keeps its entry, since its other operands have none of their own.
+      const isToldInside = children.length > 0 || (callers.has(execution) && command.type !== 'AndOr');
+      if (isToldInside || command.type === 'Function') continue;
+      const key = `${pos} ${traced.name}`;
+      const entry = entries.get(key) ?? {
+        kind: 'command',
+        name: traced.quote(step),
+        start: startedAt,
+        seconds: 0,
+        boot,
+        ...traced.locate(step),
+      };
+      const exit = execution === traced.last ? statusOf(traced) : execution.status;
+      entries.set(key, { ...entry, seconds: entry.seconds + endedAt - startedAt, exit });
+    }
   }
   return [...entries.values()];
 }
 
 function round(seconds: number): number {
   return Math.max(0, Math.round(seconds * 1000) / 1000);
-}
-
-/** A bootstrap that is slower than its budget, with what to move into the image. */
-export function checkBudget(timeline: readonly TimelineEntry[], { expectation, userData, ending }: History): Finding[] {
-  const { budgetMs } = expectation;
-  const tookMs = 1000 * timeline.reduce((latest, { start, seconds }) => Math.max(latest, start + seconds), 0);
-  if (budgetMs === undefined || tookMs <= budgetMs || ending === 'timed-out') return [];
-  const hasCommands = timeline.some(({ kind }) => kind === 'command');
-  const slowest = timeline
-    .filter(
-      ({ kind, name }) =>
-        kind === 'command' || (kind === 'module' && !(hasCommands && /^(scripts_|bootcmd)/.test(name))),
-    )
-    .sort((a, b) => b.seconds - a.seconds)
-    .slice(0, SLOWEST_SHOWN);
-  const movable = slowest.find(({ file }) => file !== undefined);
-  const label = ({ kind, name }: TimelineEntry): string =>
-    kind === 'command' ? `\`${name}\`` : name.startsWith('package_') ? 'the packages' : `the ${name} module`;
-  const location = movable?.file ? { file: movable.file, line: movable.line } : userData.payload.origin;
-  return [
-    bootFinding(
-      'over-budget',
-      location,
-      `the bootstrap took ${formatDuration(tookMs)}, and its budget is ${formatDuration(budgetMs)}`,
-      {
-        evidence: slowest.map((entry) => `${entry.seconds.toFixed(1).padStart(6)}s  ${label(entry)}`).join('\n'),
-        fix: movable
-          ? `move ${label(movable)} into the image, with \`guest.prepare\` or your image build`
-          : 'raise `budget`',
-      },
-    ),
-  ];
 }

@@ -39,6 +39,11 @@ describe('a failure is handled', () => {
     'n=0\nuntil [ $n = 2 ] || ! echo "curl: (6) Could not resolve host"; do\n  n=$((n + 1))\ndone',
     `id=$(sh -c 'echo "curl: (22) The requested URL returned error: 404" >&2; false' || echo unknown)`,
     'name=$(cat /missing || echo unknown)',
+    'set -e\nset +e\nfalse\nset -e',
+    'pid=$(false)\nif [ -n "$pid" ]; then :; fi',
+    'pid=$(false)\n[[ -z ${pid:-} ]] || kill $pid',
+    'for i in 1 2 3; do\n  [ $i = 2 ]\n  [ $i = 2 ] && break\n  sleep 0\ndone',
+    'log() {\n  echo "$1"\n  [ -n "$verbose" ] && echo more\n}\nlog a',
   ])('by %j', async (body) => {
     expect((await inScript(body)).findings).toEqual([]);
   });
@@ -52,6 +57,11 @@ describe('a failure is an error at its line', () => {
     ['true &&\n  false', [2]],
     ['false || false', [2]],
     ['x=$(false)', [2]],
+    ['x=$(false)\n[ -n "$y" ] || echo "$x"', [2]],
+    ['x=$(false)\nmkdir -p "a$x" && true', [2]],
+    ['set +e\nfalse', [3]],
+    ['for i in 1 2; do\n  [ $i = 2 ]\n  sleep 0\ndone', [3]],
+    ['for i in 1 2; do\n  false\n  [ $i = 2 ] && break\n  sleep 0\ndone', [3]],
     ['true | false', [2]],
     ["false\necho '$?'", [2]],
     ['false\nif true; then echo $?; fi', [2]],
@@ -114,6 +124,24 @@ test.each([
   ['cp /missing x && echo copied', 'command-chain-stopped'],
 ])('%j warns', async (body, rule) => {
   expect(brief((await inScript(body, 'sh')).findings)).toEqual([`warning ${rule}:2`]);
+});
+
+describe("curl's error is excused only where that curl tries again", () => {
+  const curl = 'curl() { sh -c \'echo "curl: (22) The requested URL returned error: 503"\'; }';
+  test.each([
+    ['curl --retry 3 a | cat\ncurl b | cat', [4]],
+    ['# curl --retry 3\ncurl b | cat', [4]],
+    ['curl --retry 0 a | cat', [3]],
+    ["curl '--retry' '3' a | cat", []],
+    ['get() { curl --retry 3 "$1"; }\nfetch-it() { get a; }\nfetch-it | cat\ncurl b | cat', [6]],
+    ['get() { curl --retry=3 a; }\nlogged() { "$@" | cat; }\nlogged get', []],
+    ['get() {\n  curl "$@" | cat\n}\nget --retry 3 a', []],
+    ['main() {\n  curl --retry 3 a | cat\n  curl b | cat\n}\nmain', [5]],
+    ['tries="--retry 3"\noptions=(-sS $tries)\ncurl "${options[@]}" a | cat\ncurl b | cat', [6]],
+  ])('in %j', async (body, lines) => {
+    const { findings } = await inScript(`${curl}; export -f curl\n${body}`);
+    expect(brief(findings)).toEqual(lines.map((line) => `warning command-printed-error:${line}`));
+  });
 });
 
 describe('the evidence is what the command itself printed', () => {

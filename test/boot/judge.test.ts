@@ -2,7 +2,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { blameDownloads } from '../../harness/boot/explain/downloads.js';
-import { brief, judgeFacts, type Situation, sha256, userDataOf } from './support.js';
+import { sha256 } from '../../harness/source/sha256.js';
+import { brief, judgeFacts, type Situation, userDataOf } from './support.js';
 
 const banner = (stage: string) => `DEBUG Cloud-init v. 26.1-0ubuntu1~24.04.1 running '${stage}' at some time.`;
 const span = (name: string, ...inside: string[]) => [
@@ -120,6 +121,20 @@ test('the status stands in for a log that is gone', async () => {
     '1 cloud-init warned: It is odd',
     "3 cloud-init's timezone module failed: Invalid timezone Mars/Olympus",
   ]);
+});
+
+test.each([
+  ["KeyError: 'path'", 'it looked for the key `path`, which is missing'],
+  [`KeyError: "getpwnam(): name not found: 'app'"`, "getpwnam(): name not found: 'app'"],
+])('%s reads as a sentence, from the log and from the status', async (exception, words) => {
+  const failed = "Running module ntp (<module 'cc_ntp'>) failed";
+  const traceback = `DEBUG ${failed}\nTraceback (most recent call last):\n  File "x"\n${exception}`;
+  const log = logOf({ late: [...inModule('ntp'), `WARNING ${failed}`, traceback] });
+  const status = JSON.stringify({ status: 'error', errors: [`('ntp', ${exception.replace(': ', '(')}))`] });
+  for (const facts of [{ log }, { status }]) {
+    const { findings } = await verdictOf('ntp: {}', { facts });
+    expect(findings).toMatchObject([{ rule: 'module-failed', message: `cloud-init's ntp module failed: ${words}` }]);
+  }
 });
 
 test.each([

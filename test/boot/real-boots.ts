@@ -97,6 +97,7 @@ export function testBoots(image: string) {
 
     const at = (words: string) => findings.find(({ line }) => text.split('\n')[line - 1].includes(words));
     expect(at('cp /opt').evidence).toBe("cp: cannot stat '/opt/seed/app.conf': No such file or directory");
+    expect(at('tar -xf').evidence).toMatch(/^tar: \/opt\/seed\/app.tar: Cannot open/);
     expect(at('crash.service').evidence).toContain('cannot reach the database');
     expect(at('start setup').evidence).toContain('no licence key');
     expect(at('coreutilz').fix).toContain('coreutils');
@@ -106,7 +107,7 @@ export function testBoots(image: string) {
     const stages = timeline.filter(({ kind }) => kind === 'stage').map(({ name }) => name);
     expect(stages).toEqual(['init-local', 'init-network', 'modules-config', 'modules-final']);
     expect(timeline).toContainEqual(expect.objectContaining({ kind: 'module', name: 'write_files', line: 6 }));
-    expect(timeline).toContainEqual(expect.objectContaining({ kind: 'command', name: 'cd /tmp', exit: 0, line: 37 }));
+    expect(timeline).toContainEqual(expect.objectContaining({ kind: 'command', name: 'cd /tmp', exit: 0, line: 44 }));
     expect(stderr).toContain('cat: /missing: No such file');
     expect(guest).toMatchObject({
       os: image.replace('debian-', 'Debian '),

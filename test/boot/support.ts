@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
@@ -62,10 +61,6 @@ export function judgeFacts(userData: UserData, { facts, expectation, kind = 'con
   return judge(readHistory(observation, expectationOf(userData, expectation), kind));
 }
 
-export function sha256(text: string) {
-  return createHash('sha256').update(text).digest('hex');
-}
-
 /** `error command-failed:4`, to compare whole verdicts at a glance. */
 export function brief(findings: Finding[]) {
   return findings.map(({ severity, rule, line, fault }) => `${fault ?? severity} ${rule}${line ? `:${line}` : ''}`);
@@ -79,7 +74,7 @@ export interface RunOptions extends TraceOptions {
   folder?: string;
 }
 
-/** Runs the user-data's last script on this host under the real tracer, in an empty folder. */
+/** Runs the user-data's last script on this host under the real tracer, in `folder`/work, with the files that it writes there. */
 export async function runScript(
   text: string,
   { traced = true, saved, folder = folderWith(), ...options }: RunOptions = {},
@@ -92,6 +87,8 @@ export async function runScript(
   for (const name of ['trace', 'work']) mkdirSync(join(folder, name));
   writeFileSync(join(folder, 'trace/plan.json'), plan.content);
   writeFileSync(join(folder, script.name), saved ?? script.text.text, { mode: 0o700 });
+  for (const { path, content, mode } of userData.files)
+    if (path?.startsWith(join(folder, 'work/'))) writeFileSync(path, content?.text ?? '', { mode });
 
   const { stdout } = await execa('python3', ['-B', RUNNER, folder, script.name, String(traced)], {
     cwd: join(folder, 'work'),

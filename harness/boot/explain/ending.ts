@@ -1,8 +1,10 @@
 import { lastLines } from '../../source/excerpts.js';
 import type { Finding } from '../../source/finding.js';
+import type { Location } from '../../source/location.js';
 import { stringAt } from '../../userdata/config-node.js';
 import type { History } from '../history/history.js';
 import { wasSignalled } from '../history/log.js';
+import type { ScriptRun } from '../history/runs.js';
 import { scriptsRun } from '../trace/scripts.js';
 import { bootFinding } from './findings.js';
 import { activityOf, explainHang } from './hang.js';
@@ -59,17 +61,23 @@ function explainDisk(history: History): Finding[] {
   const { facts, runs, userData } = history;
   const [full] = facts?.fullDisks ?? [];
   if (!full) return [];
-  const places = runs.flatMap((run) =>
-    run.executions.filter(({ output }) => NO_SPACE.test(output)).map(({ step }) => run.locate(step)),
-  );
   const location =
-    places[0] ?? findMention(userData, /\b(dd|fallocate)\b|\/dev\/(zero|urandom)/) ?? activityOf(history)?.location;
+    runs.map(findFirstWriter).find(Boolean) ??
+    findMention(userData, /\b(dd|fallocate)\b|\/dev\/(zero|urandom)/) ??
+    activityOf(history)?.location;
   const message = `the guest's disk is full at ${full}, so cloud-init's logs and status may be incomplete`;
   return [
     bootFinding('disk-full', location ?? userData.payload.origin, message, {
       fix: 'write less, or raise `guest.disk`',
     }),
   ];
+}
+
+/** The first command that ran out of space. */
+function findFirstWriter(run: ScriptRun): Location | undefined {
+  const writer = run.executions.find(({ output }) => NO_SPACE.test(output));
+  const calls = run.calls.filter(({ caller }) => caller.execution === writer);
+  return calls.map(findFirstWriter).find(Boolean) ?? (writer && run.locate(writer.step));
 }
 
 /** cloud-init does no more, yet it did not get to its end. */
@@ -120,9 +128,11 @@ function explainPowerOff(history: History): Finding {
       },
     );
   }
-  const triggers = runs.flatMap((run) => [findTrigger(run) ?? []].flat().map(({ step }) => run.locate(step)));
+  const trigger = runs.map(findTrigger).findLast(Boolean);
   const location =
-    triggers.at(-1) ?? findMention(userData, /\b(poweroff|halt|shutdown|init 0)\b/) ?? activityOf(history)?.location;
+    trigger?.run.locate(trigger.execution.step) ??
+    findMention(userData, /\b(poweroff|halt|shutdown|init 0)\b/) ??
+    activityOf(history)?.location;
   return bootFinding('guest-powered-off', location, `the guest powered off, so no check could run${unread}`, {
     evidence: !facts && lastActivity ? `last seen running: ${lastActivity}` : undefined,
     fault: location ? undefined : 'machine',

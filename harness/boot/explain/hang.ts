@@ -3,7 +3,7 @@ import { lastLines } from '../../source/excerpts.js';
 import type { Finding } from '../../source/finding.js';
 import type { Location } from '../../source/location.js';
 import type { History } from '../history/history.js';
-import { findScript } from '../history/runs.js';
+import { findScript, innermostOf } from '../history/runs.js';
 import { scriptsRun } from '../trace/scripts.js';
 import type { GuestProcess } from '../wait/facts.js';
 import { keysOf } from './attribution.js';
@@ -33,8 +33,9 @@ export interface Activity {
 }
 
 export function activityOf({ runs, boots, facts, userData, lastActivity }: History): Activity | undefined {
-  const run = runs.at(-1);
-  if (run && !run.end && run.boot >= boots.length) {
+  const outer = runs.at(-1);
+  if (outer && !outer.end && outer.boot >= boots.length) {
+    const run = innermostOf(outer);
     const { last, name, script, start } = run;
     if (last)
       return {

@@ -39,7 +39,8 @@ export function problemsIn(history: History): Problem[] {
     .slice(0, MOST_PROBLEMS)
     .map(clip)
     .flatMap((error): Problem[] => {
-      const [, name, text = error] = /^\('([\w-]+)', \w+\(['"]?([\s\S]*?)['"]?\)\)$/.exec(error) ?? [];
+      const [, name, type, said = error] = /^\('([\w-]+)', (\w+)\(['"]?([\s\S]*?)['"]?\)\)$/.exec(error) ?? [];
+      const text = type === 'KeyError' ? wordsOfKeyError(said) : said;
       const module = moduleName(name);
       const isLogged = module ? modules.has(module) : logged.some(isCrash);
       return isLogged ? [] : [{ ...unlogged, level: 'ERROR', module, text: text.replaceAll('\\n', '\n') }];
@@ -72,7 +73,10 @@ function isPreview({ text, step }: Problem, logged: readonly Problem[]): boolean
 function beginningOfTheEnd(boot: number, history: History): number {
   const signal = history.boots[boot - 1]?.records.find(isSignal)?.time;
   const runs = wentDownAfter(boot, history) ? history.runs.filter((run) => run.boot === boot) : [];
-  return Math.min(...runs.flatMap((run) => findTrigger(run)?.startedAt ?? []), signal ?? Number.POSITIVE_INFINITY);
+  return Math.min(
+    ...runs.flatMap((run) => findTrigger(run)?.execution.startedAt ?? []),
+    signal ?? Number.POSITIVE_INFINITY,
+  );
 }
 
 function problemsInBoot({ records }: Boot, isFirst: boolean, endsAt: number): Problem[] {
@@ -108,7 +112,14 @@ function exceptionIn(traceback: string): string {
   return lines
     .slice(Math.max(0, start))
     .join('\n')
+    .trimEnd()
+    .replace(/^KeyError: (['"])(.*)\1$/, (_, _quote, key: string) => wordsOfKeyError(key))
     .replace(/^[\w.]+: /, '');
+}
+
+/** Python gives only the key, or a sentence in its place. */
+function wordsOfKeyError(key: string): string {
+  return /\s/.test(key) ? key : `it looked for the key \`${key}\`, which is missing`;
 }
 
 /** A message without the Python in it. */

@@ -3,13 +3,13 @@ import type { Location } from '../../source/location.js';
 import type { Script } from '../../userdata/scripts.js';
 import { type History, wentDownAfter } from '../history/history.js';
 import { wasSignalled } from '../history/log.js';
-import { quoteStep, type ScriptRun } from '../history/runs.js';
+import { innermostOf, quoteStep, type ScriptRun } from '../history/runs.js';
 import type { Step } from '../trace/outline.js';
 import type { Execution } from '../trace/replay.js';
 import { outlineOf, scriptsRun } from '../trace/scripts.js';
 import { isIdle, shutdownBy, wordsOf } from '../trace/syntax.js';
 import { bootFinding, sections } from './findings.js';
-import { findTrigger } from './shutdown-trigger.js';
+import { findTrigger, type Place, withCallers } from './shutdown-trigger.js';
 
 const MOST_LISTED = 10;
 const FIX = 'use `power_state`, which waits until cloud-init has finished';
@@ -29,11 +29,12 @@ function explainRun(run: ScriptRun, history: History): Finding[] {
   const trigger = findTrigger(run);
   const wasCut = !run.end || run.end.status > 128;
   if (!trigger && !wasCut) return [];
-  const at = trigger ?? run.last;
-  const lost = [...(at ? stepsAfter(at) : []).map(run.quote), ...scriptsAfter(run.script, history)];
+  const inner = innermostOf(run);
+  const at = trigger ?? (inner.last && { run: inner, execution: inner.last });
+  const lost = [...(at ? withCallers(at).flatMap(commandsAfter) : []), ...scriptsAfter(run.script, history)];
   if (trigger && lost.length === 0) return [];
-  const location = at ? run.locate(at.step) : (run.script?.location ?? run.locateLine(1));
-  const what = at ? `\`${run.quote(at.step)}\`` : `the script ${run.name}`;
+  const location = at ? at.run.locate(at.execution.step) : (run.script?.location ?? run.locateLine(1));
+  const what = at ? `\`${at.run.quote(at.execution.step)}\`` : `the script ${run.name}`;
   return [cutOff(trigger ? `${what} takes the guest down` : `the guest went down during ${what}`, location, lost)];
 }
 
@@ -50,10 +51,10 @@ function cutOff(event: string, location: Location | undefined, lost: readonly st
   });
 }
 
-function stepsAfter(execution: Execution): Step[] {
+function commandsAfter({ run, execution }: Place): string[] {
   const path: Step[] = [];
   for (let at: Execution | undefined = execution; at; at = at.parent) path.push(at.step);
-  return effectiveAfter(path);
+  return effectiveAfter(path).map(run.quote);
 }
 
 /** What would run and do something after these steps, given from the inside out. */

@@ -1,7 +1,8 @@
 import { lastLines } from '../../source/excerpts.js';
 import type { Finding } from '../../source/finding.js';
+import { formatLocation, type Location } from '../../source/location.js';
 import type { History } from '../history/history.js';
-import { lineAt, type ScriptRun } from '../history/runs.js';
+import type { ScriptRun } from '../history/runs.js';
 import { outlineScript } from '../trace/outline.js';
 import type { Execution } from '../trace/replay.js';
 import { mentionsStatus, wordsOf } from '../trace/syntax.js';
@@ -14,11 +15,11 @@ interface Failure {
   run: ScriptRun;
   execution: Execution;
   status: number;
-  /** The script went on, so cloud-init never learnt of it. */
-  hidden: boolean;
+  /** The script that went on after it, so that cloud-init never learnt of it. */
+  hiddenBy?: ScriptRun;
 }
 
-export function commandFailed({ run, execution, status, hidden }: Failure, { kind }: History): Finding {
+export function commandFailed({ run, execution, status, hiddenBy }: Failure, { kind }: History): Finding {
   const { step } = execution;
   const output = outputOf(execution);
   const evidence = lastLines(output);
@@ -26,15 +27,19 @@ export function commandFailed({ run, execution, status, hidden }: Failure, { kin
   if (need) return needsVm(need, run.locate(step), `\`${run.quote(step)}\` exited ${status}\n${evidence}`.trim());
 
   const cause = causeIn(output);
-  const counted = run.script?.entries.length
-    ? `only the last ${run.name} entry counts`
-    : "only a script's last command counts";
+  const { caller, name } = run;
   const sentences = [
     `\`${run.quote(step)}\` failed with exit ${status}${cause ? `: ${cause.why}` : ''}`,
-    ...(hidden ? [`cloud-init does not report this: ${counted}, so the cloud would hide it`] : []),
+    caller &&
+      `this is line ${run.lineAt(step.statement.pos)} of ${name}, which ${formatLocation(caller.run.locate(caller.execution.step))} runs`,
+    hiddenBy && `cloud-init does not report this: ${whatCounts(hiddenBy)}, so the cloud would hide it`,
   ];
-  const fix = cause?.fix ?? (hidden ? 'mend the command, or add `|| true` if it may fail' : undefined);
-  return bootFinding('command-failed', run.locate(step), sentences.join('\n'), { evidence, fix });
+  const fix = cause?.fix ?? (hiddenBy ? 'mend the command, or add `|| true` if it may fail' : undefined);
+  return bootFinding('command-failed', run.locate(step), sentences.filter(Boolean).join('\n'), { evidence, fix });
+}
+
+function whatCounts({ script, name }: ScriptRun): string {
+  return script?.entries.length ? `only the last ${name} entry counts` : "only a script's last command counts";
 }
 
 function outputOf({ output, children }: Execution): string {
@@ -42,7 +47,11 @@ function outputOf({ output, children }: Execution): string {
 }
 
 /** Why a script ended with a status other than 0, and the command to blame where there is one. */
-export function explainScriptFailure(run: ScriptRun, history: History): { finding: Finding; culprit?: Execution } {
+export function explainScriptFailure(
+  run: ScriptRun,
+  history: History,
+  hiddenBy?: ScriptRun,
+): { finding: Finding; culprit?: Execution } {
   const { status = 1, output = '', refusal } = run.end ?? {};
   if (refusal) return { finding: scriptRefused(run.name, run.locateLine(1), refusal) };
 
@@ -51,10 +60,7 @@ export function explainScriptFailure(run: ScriptRun, history: History): { findin
   if (syntaxError) {
     // For a quote that is never closed, the shell names the last line.
     const { error } = outlineScript(run.start.text);
-    const line = Math.min(
-      Number(syntaxError[1]),
-      error ? lineAt(run.start.text, error.offset) : Number.POSITIVE_INFINITY,
-    );
+    const line = Math.min(Number(syntaxError[1]), error ? run.lineAt(error.offset) : Number.POSITIVE_INFINITY);
     const cause = causeIn(output);
     const message = `the shell could not read ${run.name} from here on, so the rest did not run${cause ? `: ${cause.why}` : ''}`;
     return {
@@ -67,7 +73,7 @@ export function explainScriptFailure(run: ScriptRun, history: History): { findin
 
   const culprit = run.last && culpritOf(run.last, status, run);
   if (culprit) {
-    const finding = commandFailed({ run, execution: culprit, status, hidden: false }, history);
+    const finding = commandFailed({ run, execution: culprit, status, hiddenBy }, history);
     // `exit 1` prints nothing itself; the reason is what came just before.
     finding.evidence ??=
       lastLines(
@@ -98,11 +104,9 @@ function culpritOf(last: Execution, status: number, run: ScriptRun): Execution {
   return passesOn ? culpritOf(inner, status, run) : last;
 }
 
-type Place = Parameters<typeof bootFinding>[1];
-
 /** A script that failed as a whole, with no record of its commands. */
 export function scriptFailed(
-  { name, location, status, output }: { name: string; location: Place; status: number; output: string },
+  { name, location, status, output }: { name: string; location?: Location; status: number; output: string },
   { kind }: History,
 ): Finding {
   const evidence = lastLines(output);
@@ -113,7 +117,7 @@ export function scriptFailed(
   return bootFinding('script-failed', location, message, { evidence, fix: cause?.fix });
 }
 
-export function scriptRefused(name: string, location: Place, reason: string): Finding {
+export function scriptRefused(name: string, location: Location | undefined, reason: string): Finding {
   const fix = /No such file/.test(reason)
     ? 'its `#!` line must name an interpreter that the guest has by then'
     : 'its very first bytes must be `#!` and an interpreter, with no space or blank line before them';

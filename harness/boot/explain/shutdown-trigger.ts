@@ -2,16 +2,30 @@ import type { UserData } from '../../userdata/model.js';
 import type { ScriptRun } from '../history/runs.js';
 import type { Step } from '../trace/outline.js';
 import type { Execution } from '../trace/replay.js';
-import { outlineOf, scriptsRun } from '../trace/scripts.js';
+import { outlineOf, scriptsCalled, scriptsRun } from '../trace/scripts.js';
 import { commandsIn, shutdownBy } from '../trace/syntax.js';
 
-/** The command in this run that rebooted the guest or powered it off, if it did so by name. */
-export function findTrigger({ executions }: ScriptRun): Execution | undefined {
-  return executions.find(({ step: { statement }, reachedLast }) => {
+/** A command of a traced script. */
+export interface Place {
+  run: ScriptRun;
+  execution: Execution;
+}
+
+/** The command that rebooted the guest or powered it off by name, in this run or in a script that it called. */
+export function findTrigger(run: ScriptRun): Place | undefined {
+  const execution = run.executions.find(({ step: { statement }, reachedLast }) => {
     const { command } = statement;
     const decisive = command.type === 'AndOr' && reachedLast ? command.commands.at(-1) : command;
     return decisive !== undefined && shutdownBy(decisive) !== undefined;
   });
+  const called = run.calls.map(findTrigger).find(Boolean);
+  return execution && !(called && called.execution.startedAt < execution.startedAt) ? { run, execution } : called;
+}
+
+/** This command, the one that called its script, and so on outwards. */
+export function withCallers(place: Place): Place[] {
+  const { caller } = place.run;
+  return [place, ...(caller ? withCallers(caller) : [])];
 }
 
 /** Whether a script leaves a job behind that shuts the guest down later, as `(sleep 5; reboot) &` does. */
@@ -23,5 +37,5 @@ export function shutsDownInBackground(userData: UserData): boolean {
     );
     return names && (Boolean(statement.background) || bodies.flat().some(doesIt));
   };
-  return scriptsRun(userData).some((script) => outlineOf(script).steps.some(doesIt));
+  return [...scriptsRun(userData), ...scriptsCalled(userData)].some((script) => outlineOf(script).steps.some(doesIt));
 }

@@ -2,7 +2,7 @@ import type { Location } from '../../source/location.js';
 import type { UserData } from '../../userdata/model.js';
 import type { Mark, Outline, Step } from './outline.js';
 import { outlineOf, scriptsRun } from './scripts.js';
-import { isIdle, wordsOf } from './syntax.js';
+import { errexitSetBy, isIdle, startsWithErrexit } from './syntax.js';
 
 /** The last command of the bootstrap that does anything. */
 export interface LastCommand {
@@ -21,7 +21,10 @@ export function lastCommandOf(userData: UserData): LastCommand | undefined {
   const mark = outline.marks.findLast(({ step, kind }) => step === path.at(-1) && kind !== 'after' && kind !== '||');
   if (!mark) return undefined;
   const earlier = path.flatMap(({ siblings, index }) => siblings.slice(0, index));
-  const stopsOnError = earlier.reduce(stopsAfter, /^#!\S+ -[a-z]*e/.test(script.code));
+  const stopsOnError = earlier.reduce(
+    (stops, { statement }) => errexitSetBy(statement.command) ?? stops,
+    startsWithErrexit(script.code),
+  );
   return { mark, location: script.text.locate(mark.offset), guarded: stopsOnError || mark.kind === '&&' };
 }
 
@@ -34,9 +37,4 @@ function pathToLast(steps: readonly Step[], outline: Outline): Step[] {
   const isGroup = command.type === 'BraceGroup' || command.type === 'Subshell';
   const holder = isGroup ? last : outline.steps.find(({ statement }) => statement.command === called);
   return [last, ...pathToLast(holder?.bodies[0] ?? [], outline)];
-}
-
-function stopsAfter(stops: boolean, { statement }: Step): boolean {
-  const setting = /^set (?:.* )?([-+])(?:[a-z]*e|o errexit)/.exec(wordsOf(statement.command).join(' '));
-  return setting ? setting[1] === '-' : stops;
 }

@@ -31,6 +31,8 @@ export interface Outline {
   /** In the order of their offsets. */
   marks: Mark[];
   functions: ShellFunctions;
+  /** It may have marks inside compound commands and functions. */
+  goesDeep: boolean;
   error?: ShellError;
   /** Why it can take no marks at all. */
   obstacle?: string;
@@ -60,7 +62,7 @@ export function outlineScript(code: string): Outline {
     );
     const obstacle = OBSTACLES.find(([pattern]) => pattern.test(code))?.[1];
     const marks = obstacle ? [] : outliner.marks.sort((a, b) => a.offset - b.offset);
-    return { steps, marks, functions, error, obstacle };
+    return { steps, marks, functions, goesDeep: outliner.goesDeep, error, obstacle };
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
     return { ...outlineScript(''), obstacle: 'it is nested too deeply' };
@@ -69,13 +71,13 @@ export function outlineScript(code: string): Outline {
 
 class Outliner {
   readonly marks: Mark[] = [];
-  readonly #goesDeep: boolean;
+  readonly goesDeep: boolean;
 
   constructor(
     readonly code: string,
     readonly functions: ShellFunctions,
   ) {
-    this.#goesDeep = !KEEP_TO_THE_TOP.test(code);
+    this.goesDeep = !KEEP_TO_THE_TOP.test(code);
   }
 
   readList(statements: readonly Statement[], top: boolean, repeats: boolean): Step[] {
@@ -98,7 +100,7 @@ class Outliner {
       if (background) continue;
       if (command.type === 'AndOr') mark(command.operators.at(-1) ?? '&&', command.commands.at(-1)?.pos ?? 0);
       if (!top && !next) mark('after', command.end);
-      if (this.#goesDeep) step.bodies = this.#readBodies(statement, repeats);
+      if (this.goesDeep) step.bodies = this.#readBodies(statement, repeats);
     }
     return siblings;
   }
@@ -120,7 +122,7 @@ class Outliner {
 
   /** Any command in between would reset it. */
   #readsPipeStatus(statement: Statement): boolean {
-    if (this.#goesDeep || statement.command.type === 'Function') return false;
+    if (this.goesDeep || statement.command.type === 'Function') return false;
     const parts = statement.command.type === 'AndOr' ? statement.command.commands : [statement];
     const called = parts.flatMap((part) => this.functions.calledBy(openingOf(part)) ?? []);
     return [statement, ...called].some(({ pos, end }) => this.code.slice(pos, end).includes('PIPESTATUS'));

@@ -1,12 +1,18 @@
 import { z } from 'zod';
 
-const printed = { time: z.number(), status: z.number(), output: z.string(), suspects: z.array(z.string()) };
+const MOST_DEPTH = 4;
+
+/** How many scripts called this one: 0 where cloud-init runs it. */
+const depth = z.int().min(0).max(MOST_DEPTH);
+const printed = { time: z.number(), depth, status: z.number(), output: z.string(), suspects: z.array(z.string()) };
 
 const startSchema = z.object({
   event: z.literal('start'),
   time: z.number(),
+  depth,
   /** As `Script.name`, if the script is the user's. */
   name: z.string(),
+  /** Its `$0`. */
   path: z.string(),
   /** The script as the guest saved it. */
   text: z.string(),
@@ -25,11 +31,14 @@ const markSchema = z.object({
 });
 
 /** `refusal` says why the script could not be started at all. */
-const endSchema = z.object({ event: z.literal('end'), ...printed, refusal: z.string().optional() });
+const endSchema = z.object({ event: z.literal('end'), ...printed, refusal: z.string().nullish() });
 
 const recordSchema = z.discriminatedUnion('event', [startSchema, markSchema, endSchema]);
 
-export type MarkRecord = z.output<typeof markSchema>;
+export interface MarkRecord extends z.output<typeof markSchema> {
+  /** The script that the command after this mark started. */
+  called?: RecordedRun;
+}
 export type EndRecord = z.output<typeof endSchema>;
 
 export interface RecordedRun {
@@ -43,11 +52,18 @@ export interface RecordedRun {
 export function readRecords(text: string): RecordedRun[] {
   const records = text.split('\n').flatMap((line) => parseRecord(line) ?? []);
   const runs: RecordedRun[] = [];
+  const byDepth: (RecordedRun | undefined)[] = [];
   for (const record of records) {
-    const run = runs.at(-1);
-    if (record.event === 'start') runs.push({ start: record, marks: [] });
-    else if (run && record.event === 'mark') run.marks.push(record);
-    else if (run && record.event === 'end') run.end = record;
+    const run = byDepth[record.depth];
+    if (record.event === 'start') {
+      const started = { start: record, marks: [] };
+      const caller = byDepth[record.depth - 1]?.marks.at(-1);
+      if (caller) caller.called = started;
+      else if (record.depth === 0) runs.push(started);
+      byDepth.length = record.depth;
+      byDepth.push(started);
+    } else if (record.event === 'mark') run?.marks.push(record);
+    else if (run) run.end = record;
   }
   return runs;
 }

@@ -1,4 +1,4 @@
-import type { Outline, Step } from './outline.js';
+import type { Mark, Outline, Step } from './outline.js';
 import type { EndRecord, MarkRecord, RecordedRun } from './records.js';
 
 /** One time that a step ran. */
@@ -19,11 +19,20 @@ export interface Execution {
   reachedLast: boolean;
 }
 
+/** A script that a step started. */
+export interface Started {
+  caller: Execution;
+  /** The offset of the command, or of the operand in a list. */
+  at: number;
+  recorded: RecordedRun;
+}
+
 export interface Replay {
   /** In the order in which they began. */
   executions: Execution[];
   /** The innermost step that was under way when the records ended. */
   last?: Execution;
+  started: Started[];
 }
 
 /** Works out from a run's records which steps ran, and what became of each. */
@@ -50,16 +59,12 @@ export function replay(outline: Outline, run: RecordedRun): Replay {
     return closed[0];
   };
 
-  for (const record of run.marks) {
-    addOutput(record);
-    const mark = marks.get(`${record.kind} ${record.at}`);
-    if (!mark) continue;
-    const { step, kind } = mark;
+  const pass = ({ step, kind }: Mark, record: MarkRecord): void => {
     const depth = open.findLastIndex((execution) => execution.step.siblings === step.siblings);
     const sibling = open[depth];
     if (kind === '&&' || kind === '||') {
       if (sibling?.step === step) sibling.reachedLast = true;
-      continue;
+      return;
     }
     if (sibling) closeFrom(depth, record.time);
     const ended = kind === 'after' ? step : step.siblings[step.index - 1];
@@ -70,6 +75,15 @@ export function replay(outline: Outline, run: RecordedRun): Replay {
       Object.assign(execution, { status: record.status, endedAt: record.time });
     }
     if (kind === 'before') open.push(begin(step, record.time));
+  };
+
+  const started: Started[] = [];
+  for (const record of run.marks) {
+    addOutput(record);
+    const mark = marks.get(`${record.kind} ${record.at}`);
+    if (mark) pass(mark, record);
+    const caller = open.at(-1);
+    if (caller && record.called) started.push({ caller, at: record.at, recorded: record.called });
     // The steps that are open inside a loop or a function will report no more.
     if (record.lastRepeat) closeFrom(repeatingFrom(open, outline), record.time);
   }
@@ -78,7 +92,7 @@ export function replay(outline: Outline, run: RecordedRun): Replay {
     addOutput(run.end);
     closeFrom(0, run.end.time);
   }
-  return { executions, last };
+  return { executions, last, started };
 }
 
 function repeatingFrom(open: readonly Execution[], { marks }: Outline): number {

@@ -1,5 +1,6 @@
 import type { UserData } from '../../userdata/model.js';
 import type { Script } from '../../userdata/scripts.js';
+import { callsIn, mayCall } from './calls.js';
 import { type Outline, outlineScript } from './outline.js';
 
 /** What stands for a jinja expression in `Script.code`. */
@@ -16,8 +17,28 @@ export function scriptsRun({ scripts }: UserData): Script[] {
   return [...new Map(run.map((script) => [script.name, script])).values()];
 }
 
-export function isShell({ interpreter }: Script): boolean {
-  return SHELLS.has(interpreter ?? '');
+/** The scripts from `write_files` that these call, and those that they call in turn. */
+export function scriptsCalled(userData: UserData): Script[] {
+  const files = new Map(userData.scripts.filter(({ kind }) => kind === 'file').map((file) => [file.name, file]));
+  // The shell parser takes a carriage return for a space, and no shell does.
+  const uncalled = new Set([...files.values()].filter((file) => isShell(file) && !file.code.includes('\r')));
+  const called: Script[] = [];
+  const callers = scriptsRun(userData);
+  for (const caller of callers) {
+    if (uncalled.size === 0) break;
+    const outline = outlineOf(caller);
+    const calls = outline.marks.flatMap(({ kind, step }) => (kind === 'before' ? callsIn(step, outline) : []));
+    const found = [...uncalled].filter((file) => calls.some((call) => mayCall(call, file)));
+    for (const file of found) uncalled.delete(file);
+    called.push(...found);
+    callers.push(...found);
+  }
+  return called;
+}
+
+/** A file without a `#!` line is read by a shell, whoever starts it. */
+export function isShell({ interpreter, kind }: Script): boolean {
+  return interpreter === undefined ? kind === 'file' : SHELLS.has(interpreter);
 }
 
 /** The outline of the host's copy. One in another language has no steps. */

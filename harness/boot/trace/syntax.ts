@@ -19,6 +19,21 @@ export function commandsIn(root: SyntaxNode): Command[] {
   return commands;
 }
 
+export function isNegated(node: SyntaxNode | undefined): boolean {
+  return node?.type === 'Pipeline' && node.prefixes.some(({ type }) => type === 'Negation');
+}
+
+/** Whether this command turns `set -e` on or off. Undefined if it does neither. */
+export function errexitSetBy(node: SyntaxNode): boolean | undefined {
+  const sign = /^set (?:.* )?([-+])(?:[a-z]*e|o errexit)/.exec(wordsOf(node).join(' '))?.[1];
+  return sign === undefined ? undefined : sign === '-';
+}
+
+/** Whether the script's `#!` line turns `set -e` on. */
+export function startsWithErrexit(code: string): boolean {
+  return /^#!\S+ -[a-z]*e/.test(code);
+}
+
 /** The lists inside a compound command in which `set -e` would stop at a failure. */
 export function bodiesOf(node: SyntaxNode): CompoundList[] {
   switch (node.type) {

@@ -28,6 +28,12 @@ class Mark(NamedTuple):
     repeats: bool = False
     # The plan's program runs here.
     pause: bool = False
+    # The path, as written, of a script that the next command starts.
+    calls: str = ""
+    # That command is a shell that is given the path, so the script need not be executable.
+    reads: bool = False
+    # It is only there to tell where a call begins or ends.
+    extra: bool = False
 
 
 def fit(text: str, line: Line) -> list[Mark] | None:
@@ -80,9 +86,13 @@ def follow(lines: list[str], variant: list[Line]) -> list[tuple[int, list[Mark]]
     return found
 
 
+def is_as_planned(text: str, variant: list[Line]) -> bool:
+    return "\n".join(map(literal_text, variant)) == text
+
+
 def find_marks(text: str, variants: list[list[Line]], shell: str) -> list[Mark]:
     lines = text.split("\n")
-    same = [variant for variant in variants if list(map(literal_text, variant)) == lines]
+    same = [variant for variant in variants if is_as_planned(text, variant)]
     marks: list[Mark] = []
     start = 0
     for line, fits in zip(lines, zip(*(follow(lines, variant) for variant in same[:1] or variants))):

@@ -4,24 +4,24 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
-import json
 import os
 import re
 import shutil
 import subprocess
 import tempfile
 import threading
-import time
 from typing import Any
 
-from .marks import Mark, find_marks, insert_marks
+from .marks import Mark, find_marks, insert_marks, is_as_planned
 from .output import Output
+from .session import Session
+from .swap import Swap
 
-SPARE_RECORDS = "/run/bootcheck-trace.jsonl"
 USER_DATA = "/var/lib/cloud/instance/user-data.txt"
 MOST_TEXT_BYTES = 2 << 20
 MOST_REPEATS = 2000
 MOST_PAUSE_SECONDS = 60
+MOST_DEPTH = 4
 
 # The links lead to pipes of this process. Unlike a FIFO, they cannot block the shell once the process is gone.
 PRELUDE = (
@@ -32,38 +32,51 @@ PRELUDE = (
 
 
 class TracedRun:
-    def __init__(self, path: str, name: str, home: str) -> None:
+    def __init__(self, session: Session, path: str, name: str, depth: int = 0) -> None:
+        """`path` is the script's `$0`. `depth` counts the scripts that called it: 0 if cloud-init runs it."""
+        self.session = session
         self.path = path
-        self.name = name
-        self.home = home
-        self.aside = os.path.join(os.path.dirname(path), ".bootcheck-" + os.path.basename(path))
+        self.name = path if path in session.scripts and not depth else name
+        self.depth = depth
+        self.swap = Swap(os.path.realpath(name if depth else path))
+        self.output = Output()
         self.text = ""
         self.marks: list[Mark] = []
-        self.pause: list[str] = []
         self.repeats = 0
+        self.shell = ""
         self.links: str | None = None
         self.listener: threading.Thread | None = None
+        # The script that the running command started.
+        self.called: TracedRun | None = None
 
     def begin(self) -> None:
-        self.output = Output()
-        with open(os.path.join(self.home, "plan.json"), "rb") as file:
-            plan = json.load(file)
-        with open(self.path, "rb") as file:
+        with open(self.swap.path, "rb") as file:
             content = file.read(MOST_TEXT_BYTES)
         self.text = content.decode(errors="surrogateescape") if len(content) < MOST_TEXT_BYTES else ""
-        self.name = self.path if self.path in plan["scripts"] else self.name
-        self.pause = plan.get("pause", [])
-        script = plan["scripts"].get(self.name)
         try:
-            if script and script["variants"] and re.match(rf"#!.*\b{script['shell']}\b.*\n", self.text):
-                self.marks = find_marks(self.text, script["variants"], script["shell"])
+            self.marks = self.choose_marks()
         finally:
             log = self.output.log
-            about = {"name": self.name, "path": self.path, "text": self.text, "marks": len(self.marks)}
+            count = sum(not mark.extra for mark in self.marks)
+            about = {"name": self.name, "path": self.path, "text": self.text, "marks": count}
             self.record("start", **about, userDataHash=hash_of(USER_DATA), log=log.path, offset=log.offset)
         if self.marks:
             self.listen()
-            self.swap_in()
+            marked = insert_marks(self.text, self.marks)
+            start = marked.index("\n") + 1 if marked.startswith("#!") else 0
+            marked = marked[:start] + PRELUDE.format(links=self.links) + marked[start:]
+            self.swap.put_in(marked.encode(errors="surrogateescape"))
+
+    def choose_marks(self) -> list[Mark]:
+        script = self.session.scripts.get(self.name)
+        if not script or not script["variants"]:
+            return []
+        if self.depth:
+            # Earlier commands may have edited it, and then its lines are no longer the user-data's.
+            fits = script["jinja"] or is_as_planned(self.text, script["variants"][0])
+        else:
+            fits = re.match(rf"#!.*\b{script['shell']}\b.*\n", self.text)
+        return find_marks(self.text, script["variants"], script["shell"]) if fits else []
 
     def listen(self) -> None:
         self.links = tempfile.mkdtemp(prefix="bootcheck-trace-", dir="/run" if os.geteuid() == 0 else None)
@@ -74,23 +87,6 @@ class TracedRun:
         self.listener = threading.Thread(target=self.serve, args=(requests, replies), daemon=True)
         self.listener.start()
 
-    def swap_in(self) -> None:
-        """The marked copy has the script's path only until the shell has opened it, so `$0` leads to the real one."""
-        shebang, _, body = insert_marks(self.text, self.marks).partition("\n")
-        marked = self.aside + ".marked"
-        try:
-            with open(os.open(marked, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o700), "wb") as file:
-                file.write(f"{shebang}\n{PRELUDE.format(links=self.links)}{body}".encode(errors="surrogateescape"))
-            os.rename(self.path, self.aside)
-            os.rename(marked, self.path)
-        except OSError:
-            self.swap_back()
-            raise
-
-    def swap_back(self) -> None:
-        with contextlib.suppress(FileNotFoundError):
-            os.rename(self.aside, self.path)
-
     def serve(self, requests: int, replies: int) -> None:
         with open(requests) as lines, open(replies, "wb", buffering=0) as reply:
             for line in lines:
@@ -98,29 +94,43 @@ class TracedRun:
                     return
                 # Whatever goes wrong here, the script must go on.
                 with contextlib.suppress(Exception):
-                    self.take_notes(*line.split())
+                    self.answer(*line.split())
                 reply.write(b"\n")
 
-    def take_notes(self, number: str, status: str, shell: str) -> None:
+    def answer(self, number: str, status: str, shell: str) -> None:
+        self.shell = self.shell or shell
         if number == "first":
-            return self.swap_back()
+            return self.swap.take_out()
+        # A background job may have opened the marked copy in the same moment.
+        if shell != self.shell:
+            return
         mark = self.marks[int(number)]
-        output, suspects = self.output.take()
-        if mark.kind == "before" and mark.top:
-            self.output.follow(shell, self.request_end)
+        self.end_call(int(status))
         self.repeats += mark.repeats
         is_last_repeat = mark.repeats and self.repeats == MOST_REPEATS
         if is_last_repeat:
             os.unlink(f"{self.links}/repeats")
-        # The host counts in UTF-16.
-        at = len(self.text[: mark.offset].encode("utf-16-le", "surrogatepass")) // 2
+        self.take_notes(mark, int(status), is_last_repeat)
+        if mark.pause and self.session.pause:
+            pause = self.session.pause
+            subprocess.run(pause, stdin=subprocess.DEVNULL, capture_output=True, timeout=MOST_PAUSE_SECONDS)
+        call = mark.calls and not is_last_repeat and self.depth < MOST_DEPTH and self.session.admit_call(mark, shell)
+        if call:
+            self.called = TracedRun(self.session, *call, depth=self.depth + 1)
+            self.called.begin()
+
+    def take_notes(self, mark: Mark, status: int, is_last_repeat: bool) -> None:
+        output, suspects = self.output.take()
+        if mark.kind == "before" and mark.top:
+            self.output.follow(self.shell, self.request_end)
         sink = self.output.own if self.output.own and self.output.own.path else self.output.log
         line = self.text[self.text.rfind("\n", 0, mark.offset) + 1 :].partition("\n")[0].strip()
         self.record(
             "mark",
-            at=at,
+            # The host counts in UTF-16.
+            at=len(self.text[: mark.offset].encode("utf-16-le", "surrogatepass")) // 2,
             kind=mark.kind,
-            status=int(status),
+            status=status,
             output=output,
             suspects=suspects,
             lastRepeat=is_last_repeat,
@@ -128,11 +138,15 @@ class TracedRun:
             log=sink.path,
             offset=sink.offset,
         )
-        if mark.pause and self.pause:
-            subprocess.run(self.pause, stdin=subprocess.DEVNULL, capture_output=True, timeout=MOST_PAUSE_SECONDS)
 
-    def end(self, failure: BaseException | None) -> None:
-        self.swap_back()
+    def end_call(self, status: int | None) -> None:
+        """A called script's status is the next that its caller reports."""
+        called, self.called = self.called, None
+        if called:
+            called.end(status)
+
+    def end(self, status: int | None, refusal: str | None = None) -> None:
+        """Without a status the script is still running, and only the tracing ends."""
         if self.links:
             shutil.rmtree(self.links, ignore_errors=True)
         if self.listener:
@@ -140,26 +154,14 @@ class TracedRun:
             self.listener.join(5)
             os.close(self.request_end)
             os.close(self.reply_end)
-        # A signal ends cloud-init, not the script.
-        if failure is not None and not isinstance(failure, Exception):
-            return
-        output, suspects = self.output.take()
-        status = 0 if failure is None else getattr(failure, "exit_code", None)
-        if isinstance(status, int):
-            self.record("end", status=status if status >= 0 else 128 - status, output=output, suspects=suspects)
-        else:
-            cause = failure and (failure.__cause__ or failure.__context__)
-            reason = getattr(cause, "strerror", None) or str(failure)
-            self.record("end", status=126, refusal=reason, output=output, suspects=suspects)
+        self.swap.take_out()
+        self.end_call(status)
+        if status is not None:
+            output, suspects = self.output.take()
+            self.record("end", status=status, refusal=refusal, output=output, suspects=suspects)
 
     def record(self, event: str, **fields: Any) -> None:
-        # The newline comes first as well, to part it from a record that a full disk cut short.
-        line = "\n" + json.dumps({"event": event, "time": time.time(), **fields}) + "\n"
-        for path in os.path.join(self.home, "records.jsonl"), SPARE_RECORDS:
-            with contextlib.suppress(OSError):
-                with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "w") as records:
-                    records.write(line)
-                return
+        self.session.record(event, depth=self.depth, **fields)
 
 
 def hash_of(path: str) -> str | None:

@@ -1,0 +1,106 @@
+// Which commands that ended with a status other than 0 have failed, and which of those the script reckons with.
+import type { SyntaxNode } from 'unbash';
+import { walkShell } from '../../userdata/shell.js';
+import type { ScriptRun } from '../history/runs.js';
+import type { Step } from '../trace/outline.js';
+import type { Execution } from '../trace/replay.js';
+import { commandsIn, errexitSetBy, isNegated, openingOf, startsWithErrexit, wordsOf } from '../trace/syntax.js';
+
+/** Whether `set -e` would have stopped at this status, and it is more than a value. */
+export function isFailure(execution: Execution): boolean {
+  const { step, status, output, reachedLast, children } = execution;
+  const { command } = step.statement;
+  if (endsInQuestion(execution)) return false;
+  switch (command.type) {
+    case 'AndOr':
+      return (reachedLast || command.operators.at(-1) === '||') && !isNegated(command.commands.at(-1));
+    case 'Pipeline':
+      return !isNegated(command);
+    // Their status is a value: a sum of 0, the end of the input.
+    case 'ArithmeticCommand':
+      return false;
+    case 'Command':
+      return !(status === 1 && /^(let|read)$/.test(wordsOf(command)[0] ?? '') && output === '');
+    case 'Subshell':
+    case 'TestCommand':
+      return true;
+    default:
+      // Another compound command only passes on a status from inside, unless its redirection failed.
+      return command.type === 'Redirected' && children.length === 0 && output !== '';
+  }
+}
+
+/** A function or a subshell whose last line is one like `[ -n "$verbose" ] && echo done`. */
+function endsInQuestion({ children, status }: Execution): boolean {
+  const last = children.at(-1);
+  if (!last || last.status !== status) return false;
+  if (last.children.length > 0) return endsInQuestion(last);
+  return last.step.statement.command.type === 'AndOr' && !isFailure(last) && last.output === '';
+}
+
+/** The executions that the script allows to fail. */
+export function findExcused({ executions, start }: ScriptRun): Set<Execution> {
+  const checked = executions.filter(
+    (execution) => isChecked(execution) || (execution.status && isTested(execution.step)),
+  );
+  return new Set([...checked, ...withErrexitLifted(executions, start.text), ...triedAgain(executions)]);
+}
+
+/** What follows it reads `$?`. */
+export function isChecked({ step, parent }: Execution): boolean {
+  return step.isChecked || (step.index === step.siblings.length - 1 && parent !== undefined && isChecked(parent));
+}
+
+/** `pid=$(pgrep app)`, and then a test of `$pid`. */
+function isTested({ statement: { command }, siblings, index }: Step): boolean {
+  const next = siblings[index + 1]?.statement;
+  if (command.type !== 'Command' || command.name || !next) return false;
+  const opening = openingOf(next);
+  const isTest =
+    /^(If|While|Case|AndOr|TestCommand)$/.test(next.command.type) &&
+    (opening.type !== 'Command' || /^(\[|test)$/.test(wordsOf(opening)[0] ?? ''));
+  const tested = isTest ? variablesIn(opening) : [];
+  return command.prefix.some((assignment) => assignment.type === 'Assignment' && tested.includes(assignment.name));
+}
+
+function variablesIn(root: SyntaxNode): string[] {
+  const names: string[] = [];
+  walkShell(root, (node) => {
+    if (node.type === 'SimpleExpansion') names.push(node.text.slice(1));
+    if (node.type === 'ParameterExpansion') names.push(node.parameter);
+  });
+  return names;
+}
+
+/** Those after a `set +e` that undoes a `set -e`, until the next `set -e`. */
+function withErrexitLifted(executions: readonly Execution[], code: string): Execution[] {
+  let wasOn = startsWithErrexit(code);
+  let isOn = wasOn;
+  return executions.filter(({ step }) => {
+    isOn = errexitSetBy(step.statement.command) ?? isOn;
+    wasOn ||= isOn;
+    return wasOn && !isOn;
+  });
+}
+
+/** Those in a loop that polls, where the same command worked on its last turn. */
+function triedAgain(executions: readonly Execution[]): Execution[] {
+  return executions.flatMap((loop) => {
+    if (loop.children.length === 0 || !polls(loop.step.statement.command)) return [];
+    const inside = descendantsOf(loop);
+    const lastOf = new Map(inside.map((execution) => [execution.step, execution]));
+    return inside.filter(({ step, status }) => status && lastOf.get(step)?.status === 0);
+  });
+}
+
+/** It sleeps until something holds. A loop that works through a list or its input does another job on each turn. */
+function polls(loop: SyntaxNode): boolean {
+  if (!/^(While|For|ArithmeticFor)$/.test(loop.type)) return false;
+  const programs = commandsIn(loop).map((command) => wordsOf(command)[0]);
+  const hasCondition = loop.type === 'While' && wordsOf(openingOf(loop))[0] !== 'read';
+  return programs.includes('sleep') && (hasCondition || programs.includes('break') || programs.includes('return'));
+}
+
+function descendantsOf({ children }: Execution): Execution[] {
+  return children.flatMap((child) => [child, ...descendantsOf(child)]);
+}

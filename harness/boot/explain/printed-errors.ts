@@ -1,0 +1,83 @@
+// Warnings for a command that is not blamed, and yet printed that something went wrong.
+import { lastLines } from '../../source/excerpts.js';
+import type { Finding } from '../../source/finding.js';
+import { type ScriptRun, statusOf } from '../history/runs.js';
+import { codeReachedBy } from '../trace/reach.js';
+import type { Execution } from '../trace/replay.js';
+import { hasFallback, wordsOf } from '../trace/syntax.js';
+import { bootFinding } from './findings.js';
+import { isChecked } from './handling.js';
+
+const NOT_FOUND = /command not found|(sh|\d): \S+: not found$/;
+/** How curl, wget, apt and systemctl say that they gave up. */
+const GAVE_UP = /curl: \(\d+\) |^wget: unable to |^E: |^Job for \S+ failed|^Failed to (start|restart|enable) /;
+/** curl reports each attempt, and a wait for a local server fails until it is up. */
+const TRIES_AGAIN = /Will retry|Retrying in|(connect to|Connection to) (localhost|127\.)/i;
+/** With `-sS`, curl prints the error of each attempt, but not that it will try again. */
+const CURL_RETRIES = /--retry['"]?[ =]+['"]?[1-9$]/;
+/** What package installs print on a healthy system, and the echo of `set -x`. */
+const HARMLESS =
+  /^(dpkg-preconfigure|debconf|locale|perl|update-alternatives|E: Can not write log)\b|^\++ |\/var\/lib\/dpkg\/info\//;
+const QUESTION =
+  /^(\[|test|e?grep|command|which|type|hash|id|getent|ls|stat|pgrep|dpkg|dpkg-query|mountpoint|systemctl|cmp|diff)$/;
+
+/** What the scripts in `judged` printed has been judged at their own lines. */
+export function warnAbout(execution: Execution, run: ScriptRun, judged: readonly ScriptRun[]): Finding[] {
+  const { step, status, output, endedAt } = execution;
+  const warn = (rule: string, message: string, evidence: string, fix: string): Finding[] => [
+    bootFinding(rule, run.locate(step), `\`${run.quote(step)}\` ${message}`, { severity: 'warning', evidence, fix }),
+  ];
+  if (hasStoppedEarly(execution)) {
+    const fix = 'put each command on a line of its own after `set -e`, or end the list with `|| exit 1`';
+    const message = `stopped early with exit ${status}, and the script went on`;
+    return warn('command-chain-stopped', message, lastLines(output), fix);
+  }
+  if (status || endedAt === undefined || execution.suspects.length === 0) return [];
+  const told = new Set(judged.flatMap(({ executions }) => executions.flatMap(({ suspects }) => suspects)));
+  const evidence = [...new Set(errorsPrintedBy(execution, run))].filter((line) => !told.has(line)).join('\n');
+  if (!evidence) return [];
+  if (execution === run.last && run.end && statusOf(run) === undefined) {
+    const fix = "send the script's output to a file with `>`, since a pipeline hides its status";
+    return warn('command-printed-error', `printed an error, and ${run.name} ended there`, evidence, fix);
+  }
+  const fix = 'look at what failed inside it: a pipeline, `$(...)` and a script without `set -e` hide failures';
+  return warn('command-printed-error', 'succeeded, but printed an error', evidence, fix);
+}
+
+/** Whether it is an `&&` list in which more than a question failed, with a message. */
+function hasStoppedEarly(execution: Execution): boolean {
+  const { step, status, output, reachedLast } = execution;
+  const { command } = step.statement;
+  if (command.type !== 'AndOr' || command.operators.includes('||')) return false;
+  if (!status || reachedLast || isChecked(execution) || output.trim() === '') return false;
+  return command.commands
+    .slice(0, -1)
+    .some((part) => part.type === 'Command' && !QUESTION.test(wordsOf(part)[0] ?? ''));
+}
+
+function errorsPrintedBy(execution: Execution, run: ScriptRun): string[] {
+  const { step, output, suspects } = execution;
+  const { command } = step.statement;
+  // A failure is what `||` and a condition are there for.
+  const expectsFailure = command.type === 'If' || command.type === 'While' || hasFallback(command);
+  const isOwnMessage = command.type === 'Command' && /^(echo|printf) [^$`]*$/.test(run.quote(step));
+  const triesAgain = TRIES_AGAIN.test(output);
+  const curlRetries = suspects.some((line) => line.includes('curl:')) && CURL_RETRIES.test(codeOf(execution, run));
+  return suspects.filter((line) => {
+    const mayRetry = triesAgain || TRIES_AGAIN.test(line) || (curlRetries && line.includes('curl:'));
+    const gaveUp = !isOwnMessage && GAVE_UP.test(line) && !mayRetry;
+    const isFailure = (gaveUp || line.includes('No such file')) && !expectsFailure;
+    return (isFailure || NOT_FOUND.test(line)) && !HARMLESS.test(line);
+  });
+}
+
+/** All that may have given it an option: its own text, the arguments of the calls that led to it, and what those name. */
+function codeOf(execution: Execution, { start, outline, caller }: ScriptRun): string {
+  const { pos, end } = execution.step.statement;
+  const texts = [start.text.slice(pos, end), caller ? codeOf(caller.execution, caller.run) : ''];
+  for (let at = execution.parent; at; at = at.parent) {
+    const { command } = at.step.statement;
+    if (command.type === 'Command') texts.push(command.args.map(({ text }) => text).join(' '));
+  }
+  return codeReachedBy(texts.join('\n'), start.text, outline);
+}
