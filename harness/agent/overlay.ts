@@ -10,6 +10,8 @@ export interface OverlayFile {
   content: string | Uint8Array;
   /** 0o644 unless given. */
   mode?: number;
+  /** Nothing reads it before cloud-init's first stage or a cloud's stand-in, so a started guest can still take it. */
+  late?: boolean;
 }
 
 /** What the harness adds to a guest before the boot under test. */

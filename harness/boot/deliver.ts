@@ -3,6 +3,7 @@ import type { Driver, GuestSpec } from '../drivers/driver.js';
 import type { Finding } from '../source/finding.js';
 import type { CloudName } from '../source/payload.js';
 import type { UserData } from '../userdata/model.js';
+import { releaseHeld } from './delivery/ahead.js';
 import { chooseDelivery, type Delivery } from './delivery/choose.js';
 import { deliverDirectly } from './delivery/direct.js';
 import { deliverNatively } from './delivery/native.js';
@@ -21,6 +22,8 @@ export interface DeliveryRequest {
   userData: UserData;
   /** The best that the guest allows, unless given. */
   delivery?: Delivery;
+  /** `startAhead` has made the guest, so `create` is not called. */
+  isAhead?: boolean;
   /** How long the boot under test may take. */
   timeoutMs: number;
   signal: AbortSignal;
@@ -46,6 +49,10 @@ export function deliveryFindings(delivery: Delivery, userData: UserData, cloud: 
 
 /** Makes the guest and starts the boot under test, with the overlay in place. */
 export async function deliver(request: DeliveryRequest): Promise<Delivered> {
-  const ways = { direct: deliverDirectly, wrapper: deliverByWrapper, native: deliverNatively };
+  const ways = {
+    direct: request.isAhead ? releaseHeld : deliverDirectly,
+    wrapper: deliverByWrapper,
+    native: deliverNatively,
+  };
   return ways[chooseDelivery(request.driver.backend.driver, request.spec.kind, request.delivery)](request);
 }

@@ -42,6 +42,7 @@ export async function observeBoot(guest: GuestHandle, expectation: BootExpectati
     system: systemOf(history),
     files: status && facts?.status ? { 'status.json': facts.status } : {},
     schema: facts?.schema,
+    hostname: facts?.hostname,
   };
 }
 

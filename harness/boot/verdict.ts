@@ -35,4 +35,5 @@ export interface BootVerdict {
   files: Record<string, string>;
   /** The guest's own cloud-config schema, as JSON text. */
   schema?: string;
+  hostname?: string;
 }

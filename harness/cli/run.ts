@@ -8,7 +8,7 @@ import { settable, wholeNumber, withBackendFlags, withLintFlags } from './flags.
 import { type LintFlags, lintOptions } from './lint.js';
 import { startReporting, withReportFlags } from './reporting.js';
 
-type RunFlags = LintFlags & RunOptions & { timeout?: number; debug?: boolean; watch?: boolean };
+type RunFlags = LintFlags & RunOptions & { timeout?: number; debug?: boolean; watch?: boolean; warm?: boolean };
 
 const EXAMPLES = `
 Examples:
@@ -44,6 +44,7 @@ export function runCommand(context: CliContext): Command {
         'failFast',
       ]),
     )
+    .option('--no-warm', "with --watch: do not install the config's packages ahead of its boots")
     .option('--follow', 'show cloud-init-output.log as it is written')
     .option('--debug', 'open a shell in a guest that fails, and purge it on leaving')
     .addOption(settable('-j, --jobs <n>', 'guests at once (default: what fits this host)').argParser(wholeNumber(1)))
@@ -81,7 +82,7 @@ async function runTargets(context: CliContext, targets: string[], flags: RunFlag
 }
 
 async function watchTargets(context: CliContext, targets: string[], flags: RunFlags): Promise<void> {
-  const [{ watch }] = await Promise.all([import('../pipeline/watch.js'), context.display.animate()]);
+  const [{ watch }] = await Promise.all([import('../pipeline/watch/watch.js'), context.display.animate()]);
   const reporting = await startReporting(context, flags);
   let reported = Promise.resolve();
   await watch(targets, {

@@ -71,7 +71,7 @@ export function azure(
       return {
         files: [
           ...standInFiles({ datasource: 'Azure', dmi, settings }),
-          { path: '/var/lib/cloud/seed/azure/ovf-env.xml', content: seed, mode: 0o600 },
+          { path: '/var/lib/cloud/seed/azure/ovf-env.xml', content: seed, mode: 0o600, late: true },
           { path: `${GUEST_HOME}/vault-dns.conf`, content: VAULT_NAMES },
         ],
         notes: NOTES,

@@ -16,7 +16,7 @@ export function nocloud(payload: Payload): Cloud {
     localHosts: [],
     overlay: async ({ name }) => ({
       files: [
-        { path: `${SEED}/user-data`, content: payload.bytes, mode: 0o600 },
+        { path: `${SEED}/user-data`, content: payload.bytes, mode: 0o600, late: true },
         { path: `${SEED}/meta-data`, content: JSON.stringify({ 'instance-id': name, 'local-hostname': name }) },
         cloudInitSetting('datasource', SETTING),
       ],

@@ -24,7 +24,7 @@ export function standInFiles({ datasource, dmi, settings }: StandIn): OverlayFil
   const modules = readdirSync(packageFile('harness', 'guest', 'standin')).filter((name) => name.endsWith('.py'));
   return [
     ...modules.map((name) => ({ path: `${HOME}/${name}`, content: guestFile(`standin/${name}`) })),
-    { path: `${HOME}/settings.json`, content: JSON.stringify(settings), mode: 0o600 },
+    { path: `${HOME}/settings.json`, content: JSON.stringify(settings), mode: 0o600, late: true },
     { path: `${HOME}/dmi.json`, content: JSON.stringify(dmi) },
     ...hookFiles('dmi'),
     ...hookFiles('early_network'),

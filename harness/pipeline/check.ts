@@ -29,15 +29,16 @@ export interface CheckedGuest {
   signal: AbortSignal;
   /** Tells these checks from the same ones at another time. */
   suffix?: string;
+  hostname?: string;
 }
 
 /** Runs checks in the guest, and adds what they gave to the draft. */
 export async function addChecks(
   checks: readonly LocatedCheck[],
-  { plan, guest, draft, signal, suffix = '' }: CheckedGuest,
+  { plan, guest, draft, signal, suffix = '', hostname }: CheckedGuest,
 ): Promise<CheckResult[]> {
   const variables = plan.content?.payload.variables ?? {};
-  const { results, findings } = await runChecks(checks, { ask: guest.ask, variables, signal });
+  const { results, findings } = await runChecks(checks, { ask: guest.ask, variables, hostname, signal });
   draft.checks.push(...results.map((result) => ({ ...result, name: result.name + suffix })));
   draft.findings.push(...findings.map((finding) => ({ ...finding, message: finding.message + suffix })));
   return results;

@@ -1,4 +1,4 @@
-import { mergeOverlays, type Overlay } from '../agent/overlay.js';
+import { type GuestFacts, mergeOverlays, type Overlay } from '../agent/overlay.js';
 import { chooseDelivery, type Delivery } from '../boot/deliver.js';
 import { proxyOverlay } from '../boot/proxy-overlay.js';
 import { traceOverlay } from '../boot/trace/overlay.js';
@@ -74,11 +74,12 @@ function refuseAdditions({ settings, locate }: Scenario): void {
 export async function overlayFor(
   scenario: Scenario,
   { cloud, userData }: NonNullable<Plan['content']>,
-  { spec, traced }: Launch,
+  guest: GuestFacts,
+  traced: boolean,
 ): Promise<Overlay> {
   const { ready } = scenario.settings;
   return mergeOverlays([
-    await cloud.overlay(spec),
+    await cloud.overlay(guest),
     proxyOverlay(await companyNetworkOf(scenario, cloud.localHosts)),
     ...(traced ? [traceOverlay(userData, { beforeLastCommand: ready && SAMPLE_LAST_COMMAND })] : []),
     ...(ready ? [readyOverlay(ready)] : []),

@@ -2,8 +2,7 @@ import type { LocatedCheck } from '../checks/run.js';
 import type { Backends } from './backends.js';
 import { configChecks, writtenChecks } from './check.js';
 import { checkReadiness } from './readiness.js';
-import type { Spare } from './spare.js';
-import { startTrial } from './start.js';
+import { startTrial, type TakeHeadStart } from './start.js';
 import { refuseHostSteps, takeSteps } from './steps.js';
 import type { Trial } from './trial.js';
 
@@ -12,10 +11,10 @@ export async function playScenario(
   trial: Trial,
   backends: Backends,
   allowHostSteps = false,
-  spare?: Spare,
+  takeHeadStart?: TakeHeadStart,
 ): Promise<void> {
   if (!allowHostSteps) trial.draft.findings.push(...refuseHostSteps(trial.plan));
-  await startTrial(trial, backends, spare);
+  await startTrial(trial, backends, takeHeadStart);
   if (!trial.settled) return reportUnexamined(trial);
   const checks = checksAfterBoot(trial);
   await checkReadiness(trial);

@@ -1,16 +1,36 @@
-import { deliver, deliveryFindings } from '../boot/deliver.js';
+import type { GuestFacts, Overlay } from '../agent/overlay.js';
+import { type Delivery, deliver, deliveryFindings } from '../boot/deliver.js';
 import { guestHandle } from '../boot/guest.js';
-import type { GuestSpec } from '../drivers/driver.js';
+import type { Driver, GuestSpec } from '../drivers/driver.js';
 import { Lease } from '../drivers/ownership/lease.js';
 import type { Backends } from './backends.js';
 import { describeLaunch, overlayFor } from './launch.js';
 import { settingsOf } from './options.js';
+import type { Plan } from './plan.js';
 import { createRunFolder } from './run-folder.js';
-import type { Spare } from './spare.js';
 import type { Trial } from './trial.js';
 
+/** The guest that a trial is about to make. */
+export interface GuestOrder {
+  plan: Plan;
+  driver: Driver;
+  spec: GuestSpec;
+  delivery: Delivery;
+  overlayFor(guest: GuestFacts): Promise<Overlay>;
+}
+
+/** What was made for an order before it came. */
+export interface HeadStart {
+  /** A guest that `startAhead` has started. */
+  lease?: Lease;
+  copyOf?: string;
+  notes: string[];
+}
+
+export type TakeHeadStart = (order: GuestOrder) => Promise<HeadStart>;
+
 /** Boots the trial's guest and judges the boot, unless rendering or lint has failed. */
-export async function startTrial(trial: Trial, backends: Backends, spare?: Spare): Promise<void> {
+export async function startTrial(trial: Trial, backends: Backends, takeHeadStart?: TakeHeadStart): Promise<void> {
   const { plan, options, draft, signal } = trial;
   const { content, scenario } = plan;
   const onStatus = (text: string): void => trial.status(text);
@@ -37,21 +57,39 @@ export async function startTrial(trial: Trial, backends: Backends, spare?: Spare
     spec.image = image;
   }
 
-  // Only a direct delivery makes the guest without starting it.
-  const made = delivery === 'direct' ? await spare?.take(driver, spec) : undefined;
-  const lease = made ?? new Lease(driver, spec.name, spec.kind, settingsOf(options).stateDir);
-  trial.lease = lease;
-  spec.name = lease.name;
-  const create = async (asked: GuestSpec): Promise<void> => {
-    if (!made) await lease.create(asked, signal);
-    trial.guest = guestHandle(driver, spec);
+  const order: GuestOrder = {
+    plan,
+    driver,
+    spec,
+    delivery,
+    overlayFor: (guest) => overlayFor(scenario, content, guest, traced),
   };
-  const overlay = await overlayFor(scenario, content, launch);
-  draft.guest = { driver: driver.backend.driver, kind: spec.kind, name: spec.name, image: spec.image };
-  onStatus(`launching ${spec.image}`);
-  const request = { driver, spec, create, overlay, userData, delivery, timeoutMs, onStatus, signal };
-  const { notes, findings, noise, startedAt } = await trial.timed('launch', () => deliver(request));
-  draft.notes.push(...launch.notes, ...notes);
+  const { notes, findings, noise, startedAt } = await trial.timed('launch', async () => {
+    const ahead = await takeHeadStart?.(order);
+    const lease = ahead?.lease ?? new Lease(driver, spec.name, spec.kind, settingsOf(options).stateDir);
+    const guest = guestHandle(driver, lease);
+    trial.lease = lease;
+    if (ahead?.lease) trial.guest = guest;
+    draft.guest = { driver: driver.backend.driver, kind: spec.kind, name: lease.name, image: spec.image };
+    draft.notes.push(...launch.notes, ...(ahead?.notes ?? []));
+    onStatus(`launching ${spec.image}`);
+    return deliver({
+      driver,
+      spec: { ...spec, name: lease.name, copyOf: ahead?.copyOf },
+      async create(asked): Promise<void> {
+        await lease.create(asked, signal);
+        trial.guest = guest;
+      },
+      isAhead: ahead?.lease !== undefined,
+      overlay: await order.overlayFor(lease),
+      userData,
+      delivery,
+      timeoutMs,
+      onStatus,
+      signal,
+    });
+  });
+  draft.notes.push(...notes);
   draft.findings.push(...findings);
 
   await trial.observe({

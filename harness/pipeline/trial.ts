@@ -31,6 +31,8 @@ export class Trial {
   readonly #began = performance.now();
   readonly #clean: (text: string) => string;
   #expectation?: BootExpectation;
+  /** Spares the first checks after a boot a round trip. Later ones ask, since it may have changed. */
+  #hostname?: string;
 
   constructor(
     readonly plan: Plan,
@@ -66,15 +68,18 @@ export class Trial {
     draft.timeline = joinTimelines(draft.timeline ?? [], verdict.timeline);
     Object.assign(this.logs, verdict.files);
     this.settled = verdict.settled;
+    this.#hostname = verdict.hostname;
     if (verdict.schema)
       await rememberSchema(options.image ?? plan.scenario.settings.guest.image, verdict.schema, options);
   }
 
   async check(checks: readonly LocatedCheck[], suffix?: string): Promise<CheckResult[]> {
     const { plan, guest, draft, signal } = this;
+    const hostname = this.#hostname;
+    this.#hostname = undefined;
     if (!guest || checks.length === 0) return [];
     this.status('checking');
-    return this.timed('checks', () => addChecks(checks, { plan, guest, draft, signal, suffix }));
+    return this.timed('checks', () => addChecks(checks, { plan, guest, draft, signal, suffix, hostname }));
   }
 
   /** Shuts the guest down, starts it and judges the new boot. False if it did not come back to stay. */

@@ -6,7 +6,13 @@ import type { Delivered, DeliveryRequest } from '../deliver.js';
 const CONTAINER_NETWORK = cloudInitSetting('network', 'network: {version: 2, ethernets: {eth0: {dhcp4: true}}}\n');
 const FOLDER_LIST = `${GUEST_HOME}/new-folders`;
 
-export async function deliverDirectly({ driver, spec, create, overlay, signal }: DeliveryRequest): Promise<Delivered> {
+export async function deliverDirectly({
+  driver,
+  spec,
+  create,
+  overlay,
+  signal,
+}: Pick<DeliveryRequest, 'driver' | 'spec' | 'create' | 'overlay' | 'signal'>): Promise<Delivered> {
   const files = [...overlay.files, CONTAINER_NETWORK];
   await create(spec);
   await driver.push(spec.name, [...files, ...openFolders(files)], signal);

@@ -51,11 +51,13 @@ export async function deliverByWrapper(request: DeliveryRequest): Promise<Delive
   const overlay = mergeOverlays([request.overlay, SECOND_BOOT, ...login]);
   const bundle = bundleOf(overlay.files);
   // A clone on Multipass boots the wrapper that its image was built with.
-  const isCarried = bundle.length <= MOST_CARRIED_BYTES && !(isMultipass && isPreparedImage(spec.image));
+  const isCarried =
+    !request.isAhead && bundle.length <= MOST_CARRIED_BYTES && !(isMultipass && isPreparedImage(spec.image));
 
   const createdAt = performance.now();
   const cloudConfig = wrapperConfig(driver.backend.driver, isCarried ? bundle : '');
-  await request.create({ ...spec, cloudConfig }).catch((error) => {
+  const creation = request.isAhead ? undefined : request.create({ ...spec, cloudConfig });
+  await creation?.catch((error) => {
     if (!(error instanceof MachineError && POWERED_OFF.test(error.message))) throw error;
     throw wrapperFailure(`the guest went off, as it does when the image lacks sudo or OpenSSH (${error.message})`);
   });

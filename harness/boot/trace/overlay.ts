@@ -24,7 +24,7 @@ export function traceOverlay(userData: UserData, { beforeLastCommand }: TraceOpt
     files: [
       ...hookFiles('trace'),
       ...TRACER_FILES.map((path) => ({ path: `${GUEST_HOME}/${path}`, content: guestFile(path) })),
-      { path: `${GUEST_HOME}/bootcheck_trace/plan.json`, content: plan, mode: 0o600 },
+      { path: `${GUEST_HOME}/bootcheck_trace/plan.json`, content: plan, mode: 0o600, late: true },
     ],
     notes: ["a hook in cloud-init traced the scripts' commands"],
   };

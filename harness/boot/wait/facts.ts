@@ -24,6 +24,7 @@ export const factsSchema = z.object({
   /** cloud-init wrote result.json, as it does at the end of its last stage. */
   hasResult: z.boolean(),
   arch: text,
+  hostname: text,
   osRelease: text,
   userDataHash: text,
   /** The instance ids that cloud-init has seen on this disk. */

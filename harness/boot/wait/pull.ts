@@ -33,6 +33,7 @@ export async function pullFacts(guest: GuestHandle, signal: AbortSignal): Promis
       hasPython: true,
       hasResult: (await text('/var/lib/cloud/data/result.json')) !== undefined,
       arch: undefined,
+      hostname: undefined,
       osRelease: await text('/usr/lib/os-release'),
       userDataHash: userData ? sha256(userData) : undefined,
       instances: [],

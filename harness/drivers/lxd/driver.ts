@@ -1,16 +1,14 @@
 import { networkInterfaces } from 'node:os';
 import ipaddr from 'ipaddr.js';
 import { z } from 'zod';
-import type { Backend, Driver, GuestSpec, GuestState, ListedGuest } from '../driver.js';
+import type { Backend, Driver, GuestState, ListedGuest } from '../driver.js';
 import { DEFAULT_RELEASE, ubuntuRelease } from '../ubuntu.js';
 import { LxdClient } from './client.js';
+import { createGuest } from './create.js';
 import { MESSAGES } from './dialect.js';
 import { execInGuest } from './exec.js';
+import { labelConfig, labelsIn } from './labels.js';
 import { pushFiles } from './push.js';
-
-// Creating a guest may download its image first.
-const CREATE_TIMEOUT_MS = 30 * 60_000;
-const LABEL_PREFIX = 'user.bootcheck.';
 
 const instanceSchema = z.object({ name: z.string(), status: z.string(), config: z.record(z.string(), z.string()) });
 const networkSchema = z.object({
@@ -28,7 +26,7 @@ export function lxdDriver(backend: Backend): Driver {
       if (release) return client.dialect.ubuntuImage(release);
       return image.includes(':') ? image : client.at(image);
     },
-    create: (spec, signal) => create(client, spec, signal),
+    create: (spec, signal) => createGuest(client, spec, signal),
     async start(name, signal): Promise<void> {
       await client.call(['start', client.at(name)], { signal, accept: MESSAGES.alreadyRunning });
     },
@@ -77,42 +75,9 @@ export function lxdDriver(backend: Backend): Driver {
   };
 }
 
-async function create(client: LxdClient, spec: GuestSpec, signal?: AbortSignal): Promise<void> {
-  const config = {
-    ...labelConfig(spec.labels),
-    // This key beats a profile's user-data under either of its names.
-    'cloud-init.user-data': spec.cloudConfig,
-    'limits.cpu': spec.cpus?.toString(),
-    'limits.memory': spec.memoryBytes?.toString(),
-  };
-  const args = [
-    ...['init', '-q'],
-    ...(spec.kind === 'vm' ? ['--vm'] : []),
-    ...(spec.profiles ?? []).map((profile) => `--profile=${profile}`),
-    ...(spec.network ? [`--network=${spec.network}`] : []),
-    ...(spec.target ? [`--target=${spec.target}`] : []),
-    ...['--', spec.image, client.at(spec.name)],
-  ];
-  // The name is random, so a guest that has it is one that an earlier try made.
-  const options = { signal, timeoutMs: CREATE_TIMEOUT_MS, accept: new RegExp(`"${spec.name}" already exists`) };
-  await client.call(args, { ...options, input: JSON.stringify({ config }) });
-  if (spec.diskBytes) {
-    await client.call(['config', 'device', 'override', client.at(spec.name), 'root', `size=${spec.diskBytes}`], {
-      signal,
-    });
-  }
-}
-
-function labelConfig(labels: Record<string, string>): Record<string, string> {
-  return Object.fromEntries(Object.entries(labels).map(([key, value]) => [LABEL_PREFIX + key, value]));
-}
-
 function listed({ name, status, config }: z.output<typeof instanceSchema>): ListedGuest {
   const states: Record<string, GuestState> = { Running: 'running', Stopped: 'stopped' };
-  const labels = Object.entries(config)
-    .filter(([key]) => key.startsWith(LABEL_PREFIX))
-    .map(([key, value]) => [key.slice(LABEL_PREFIX.length), value]);
-  return { name, state: states[status] ?? 'changing', labels: Object.fromEntries(labels) };
+  return { name, state: states[status] ?? 'changing', labels: labelsIn(config) };
 }
 
 function isOnHostNetwork(address: string): boolean {

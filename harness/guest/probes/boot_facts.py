@@ -60,6 +60,7 @@ def gather(status: Status, is_running: bool) -> dict[str, Any]:
         "hasPython": os.access("/usr/bin/python3", os.X_OK),
         "hasResult": has_result,
         "arch": os.uname().machine,
+        "hostname": os.uname().nodename,
         "osRelease": system.read_text("/etc/os-release"),
         "userDataHash": user_data_hash(),
         "instances": system.names_in("/var/lib/cloud/instances"),

@@ -1,18 +1,20 @@
-import { statSync } from 'node:fs';
+import { readdirSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type { Result } from '../source/result.js';
-import type { Backends } from './backends.js';
-import { collect } from './conclude.js';
-import { type BootOptions, settingsOf } from './options.js';
-import type { Plan } from './plan.js';
-import { playScenario } from './play.js';
+import type { Result } from '../../source/result.js';
+import type { Backends } from '../backends.js';
+import { collect } from '../conclude.js';
+import { type BootOptions, settingsOf } from '../options.js';
+import type { Plan } from '../plan.js';
+import { playScenario } from '../play.js';
+import { removeRunFolder } from '../run-folder.js';
+import { Trial } from '../trial.js';
 import { recheck } from './recheck.js';
-import { removeRunFolder } from './run-folder.js';
 import { Spare } from './spare.js';
-import { Trial } from './trial.js';
 
 export interface WatchOptions extends BootOptions {
   allowHostSteps?: boolean;
+  /** Install the config's packages ahead of its boots. True by default. */
+  warm?: boolean;
   signal: AbortSignal;
   onResult(result: Result): void;
   /** A wrong call, an invalid scenario or a failed purge. The watch goes on. */
@@ -29,6 +31,7 @@ export class Watched {
   #cancel = new AbortController();
   #work: Promise<void> = Promise.resolve();
   readonly #spare: Spare;
+  #mayHaveSpare = false;
   #chores: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -37,11 +40,12 @@ export class Watched {
     readonly queue: Queue,
     readonly options: WatchOptions,
   ) {
-    this.#spare = new Spare(name, settingsOf(options).stateDir, options.signal);
+    this.#spare = new Spare(name, settingsOf(options).stateDir, (chore) => this.#inBackground(chore));
   }
 
   /** Does the least that this version of the scenario needs. A changed config always gets a fresh guest. */
-  update(plan: Plan): void {
+  update(plan: Plan, mayHaveSpare: boolean): void {
+    this.#mayHaveSpare = mayHaveSpare;
     const keys = {
       boot: bootKey(plan),
       checks: JSON.stringify([plan.scenario.settings.checks, plan.scenario.settings.allow]),
@@ -55,14 +59,16 @@ export class Watched {
   }
 
   async close(): Promise<void> {
-    this.#retire();
+    this.#cancel.abort();
+    this.#purgeAfter(this.#work, this.#trial);
+    this.#spare.discard();
     await this.#work;
-    this.#inBackground(this.#spare.discard());
     await this.#chores;
   }
 
   #boot(plan: Plan): void {
-    this.#retire();
+    const [stale, staleWork] = [this.#trial, this.#work];
+    this.#cancel.abort();
     this.#cancel = new AbortController();
     const signal = AbortSignal.any([this.options.signal, this.#cancel.signal]);
     const { options, backends } = this;
@@ -70,7 +76,9 @@ export class Watched {
     this.#trial = trial;
     this.#work = this.queue(async () => {
       if (signal.aborted) return;
-      await playScenario(trial, backends, options.allowHostSteps, this.#spare).catch((error) => trial.fail(error));
+      await playScenario(trial, backends, options.allowHostSteps, (order) => this.#spare.take(order)).catch((error) =>
+        trial.fail(error),
+      );
       if (!signal.aborted || options.signal.aborted) await collect(trial).catch((error) => trial.fail(error));
       // A stale run must not become `latest`.
       if (signal.aborted && !options.signal.aborted) return removeRunFolder(trial.folder);
@@ -78,8 +86,11 @@ export class Watched {
       if (result.outcome === 'errored') backends.forget();
       if (signal.aborted) return;
       options.onResult(result);
-      this.#spare.renew();
+      const packagesFailed = result.findings.some(({ rule }) => rule.startsWith('package-'));
+      if (this.#mayHaveSpare) void this.#spare.renew(options.warm !== false && trial.settled && !packagesFailed);
     }).catch(options.onError);
+    // A guest that is still booting competes with the new one, and of an idle one only its purge would.
+    this.#purgeAfter(stale?.settled ? this.#work.then(() => staleWork) : staleWork, stale);
   }
 
   #checkAgain(plan: Plan): void {
@@ -94,10 +105,8 @@ export class Watched {
       .catch(this.options.onError);
   }
 
-  #retire(): void {
-    const trial = this.#trial;
-    this.#cancel.abort();
-    this.#inBackground(this.#work.then(() => trial?.lease?.purge()));
+  #purgeAfter(work: Promise<void>, trial: Trial | undefined): void {
+    this.#inBackground(work.then(() => trial?.lease?.purge()));
   }
 
   #inBackground(chore: Promise<void>): void {
@@ -105,11 +114,16 @@ export class Watched {
   }
 }
 
-/** The files that a scenario puts into its guest, beside the user-data. */
+/** The files and folders that a scenario puts into its guest, beside the user-data. */
 export function guestInputs({ scenario: { settings, baseDir } }: Plan): string[] {
   const steps = [...(settings.guest.prepare ?? []), ...settings.steps];
   const copied = steps.flatMap((step) => ('copy' in step ? step.copy : 'script' in step ? step.script : []));
-  return [...copied, ...(settings.guest.ca_certs ?? [])].map((path) => resolve(baseDir, path));
+  return [...copied, ...(settings.guest.ca_certs ?? [])].flatMap((path) => withContents(resolve(baseDir, path)));
+}
+
+function withContents(path: string): string[] {
+  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return [path];
+  return [path, ...readdirSync(path, { recursive: true, encoding: 'utf8' }).map((name) => resolve(path, name))];
 }
 
 /** All that decides what the boot does. */

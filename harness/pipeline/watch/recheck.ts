@@ -1,7 +1,7 @@
-import type { Result } from '../source/result.js';
-import type { Plan } from './plan.js';
-import { checksAfterBoot } from './play.js';
-import { Trial } from './trial.js';
+import type { Result } from '../../source/result.js';
+import type { Plan } from '../plan.js';
+import { checksAfterBoot } from '../play.js';
+import { Trial } from '../trial.js';
 
 const CHECK_RULES = new Set(['check-failed', 'check-errored', 'config-check-failed']);
 

@@ -2,15 +2,18 @@ import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
-import type { Target } from '../scenario/targets.js';
-import { UsageError } from '../source/errors.js';
-import { Backends } from './backends.js';
-import { defaultJobs } from './batch.js';
-import { type Plan, planBoots } from './plan.js';
+import type { Target } from '../../scenario/targets.js';
+import { UsageError } from '../../source/errors.js';
+import { Backends } from '../backends.js';
+import { defaultJobs } from '../batch.js';
+import { type Plan, planBoots } from '../plan.js';
 import { guestInputs, Watched, type WatchOptions } from './watched.js';
 
 // Polling, unlike change events, follows a file that an editor replaces, on every file system.
-const POLL_MS = 50;
+const POLL_MS = 25;
+const POLL_MS_A_FILE = 0.5;
+// A spare doubles a scenario's guests, and a VM's memory with them.
+const MOST_WITH_SPARES = 3;
 
 /** Runs the targets, and again whenever one of their files changes, until `signal` aborts. */
 export async function watch(targets: readonly Target[], options: WatchOptions & { jobs?: number }): Promise<void> {
@@ -25,7 +28,7 @@ export async function watch(targets: readonly Target[], options: WatchOptions & 
     for (const plan of plans) {
       const one = watched.get(plan.name) ?? new Watched(plan.name, backends, queue, options);
       watched.set(plan.name, one);
-      one.update(plan);
+      one.update(plan, plans.length <= MOST_WITH_SPARES);
     }
     for (const [name, one] of watched) {
       if (!plans.some((plan) => plan.name === name) && watched.delete(name)) await one.close();
@@ -55,7 +58,7 @@ async function remember(stamps: Map<string, string>, path: string): Promise<void
 async function nextChange(stamps: Map<string, string>, signal: AbortSignal): Promise<boolean> {
   let hasChanged = false;
   while (!signal.aborted) {
-    await sleep(POLL_MS);
+    await sleep(POLL_MS + POLL_MS_A_FILE * stamps.size);
     let isChanging = false;
     for (const [path, before] of stamps) {
       const now = await stampOf(path);
