@@ -2,7 +2,7 @@ import type { Location } from '../source/location.js';
 import { type ConfigNode, type MapNode, nodeAt, stringAt } from '../userdata/config-node.js';
 import { DEFAULT_USER } from './base-image.js';
 import type { LintContext } from './rule.js';
-import type { Call } from './shell/program.js';
+import type { Call } from './shell/code.js';
 
 export interface ListedUser {
   /** Missing when it holds jinja. */

@@ -3,7 +3,7 @@ import type { Location } from '../source/location.js';
 import type { CloudName } from '../source/payload.js';
 import type { UserData } from '../userdata/model.js';
 import type { CloudConfigSchema } from './schema-document.js';
-import type { Call, Shell } from './shell/program.js';
+import type { Call, Shell } from './shell/code.js';
 
 export interface LintOptions {
   cloud: { name: CloudName; adminUser?: string };

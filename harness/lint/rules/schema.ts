@@ -1,3 +1,4 @@
+// Puts what breaks cloud-init's schema into words, and weighs it by what cloud-init then does.
 import { runInNewContext } from 'node:vm';
 import { MachineError, messageOf } from '../../source/errors.js';
 import type { Finding } from '../../source/finding.js';
@@ -7,23 +8,9 @@ import { error, errorIf, type LintContext, quote, report, warning } from '../rul
 import { isLaterAddition } from '../schema-additions.js';
 import { checkNode, typeOf, type Violation } from '../schema-check.js';
 import type { CloudConfigSchema } from '../schema-document.js';
+import { FOREIGN_KEYS } from './foreign-keys.js';
 
 const CHECK_TIMEOUT_MS = 10_000;
-/** Keys of other systems: whose they are, and what does the same on Ubuntu. */
-const FOREIGN_KEYS = new Map<string, [owner: string, instead?: string]>([
-  ['repo_update', ['Amazon Linux', 'package_update']],
-  ['repo_upgrade', ['Amazon Linux', 'package_upgrade']],
-  ['repo_upgrade_exclude', ['Amazon Linux']],
-  ['repo_releasever', ['Amazon Linux']],
-  ['amazonlinux_repo_https', ['Amazon Linux']],
-  ['coreos', ['CoreOS', 'write_files']],
-  ['rancher', ['RancherOS']],
-  ['k3os', ['k3OS']],
-  ['yum_repos', ['Red Hat and its relatives', 'apt']],
-  ['rh_subscription', ['Red Hat', 'ubuntu_pro']],
-  ['zypper', ['SUSE', 'apt']],
-  ['apk_repos', ['Alpine', 'apt']],
-]);
 const USUAL_SLIPS = new Map(
   Object.entries({
     mode: 'permissions',
@@ -53,25 +40,6 @@ const TYPE_NAMES: Record<string, string> = {
   null: 'empty',
   date: 'a date',
 };
-
-export function* foreignKeys({ userData, schema }: LintContext): Iterable<Finding> {
-  for (const { config } of userData.parts) {
-    for (const [name, { key }] of config?.entries ?? []) {
-      const [owner, instead] = FOREIGN_KEYS.get(name) ?? [];
-      if (!owner) continue;
-      // Upstream's keys for other distributions are how one config serves several.
-      const deliberate =
-        !/^(repo_up|coreos|rancher|k3os)/.test(name) || schema?.keys.has(name) || config?.entries.has(instead ?? '');
-      yield report(
-        errorIf(!deliberate),
-        'foreign-key',
-        key.location,
-        `${quote(name)} is a key of ${owner}; on Ubuntu it does nothing.`,
-        instead ? `Use \`${instead}\`.` : 'Remove it.',
-      );
-    }
-  }
-}
 
 export function* schemaViolations({ userData, schema }: LintContext): Iterable<Finding> {
   for (const { config } of userData.parts) {

@@ -1,21 +1,10 @@
+// Code that no shell can read as it was meant.
 import type { SyntaxNode } from 'unbash';
 import type { Finding } from '../../source/finding.js';
 import { hasStandIn } from '../../userdata/jinja.js';
+import { ODD_SPACE } from '../pasted.js';
 import { codePointOf, error, errorIf, type LintContext, quote, report } from '../rule.js';
-import { locateIn, type Shell } from '../shell/program.js';
-import { ODD_SPACE } from './yaml.js';
-
-type Bashism = [what: string, instead: string, fatal?: boolean];
-
-const BASH_BUILTINS = new Map([
-  ['source', 'Write `.` instead'],
-  ['pushd', 'Use `cd`'],
-  ['popd', 'Use `cd -`'],
-  ...['declare', 'typeset', 'let', 'shopt', 'mapfile', 'readarray', 'disown'].map(
-    (name) => [name, 'Do without it'] as const,
-  ),
-]);
-const BASH_VARIABLES = /^(RANDOM|BASH_SOURCE|BASH_REMATCH|PIPESTATUS|EUID|UID|SECONDS|HOSTNAME|OSTYPE)$/;
+import { locateIn, type Shell } from '../shell/code.js';
 
 export function* shellSyntax({ shells }: LintContext): Iterable<Finding> {
   for (const shell of shells) {
@@ -93,19 +82,6 @@ function blamedOffset({ nodes, code }: Shell, offset: number, message: string): 
   return (open < 0 ? undefined : nodes[open + 1]?.node.pos) ?? code.text.trimEnd().length - 1;
 }
 
-/** An argument of an `echo` whose output goes only to the log. */
-function isOnlyPrinted(word: SyntaxNode, ancestors: readonly SyntaxNode[]): boolean {
-  const command = ancestors.at(-1);
-  return (
-    command?.type === 'Command' &&
-    command.name !== word &&
-    command.name?.value === 'echo' &&
-    !ancestors.some(
-      (outer) => outer.type === 'Pipeline' || outer.type === 'Word' || ('redirects' in outer && outer.redirects.length),
-    )
-  );
-}
-
 function* pastedCharacters(
   shell: Shell,
   word: Extract<SyntaxNode, { type: 'Word' }>,
@@ -124,126 +100,15 @@ function* pastedCharacters(
   );
 }
 
-export function* bashUnderSh({ shells }: LintContext): Iterable<Finding> {
-  for (const shell of shells) {
-    if (shell.dialect !== 'sh') continue;
-    const { kind } = shell.script;
-    const isList = !shell.caller && (kind === 'runcmd' || kind === 'bootcmd');
-    const runner = isList ? `${kind} runs under` : 'this runs under';
-    const remedy = isList
-      ? 'run it as `[bash, -c, ...]`'
-      : /^(da)?sh$/.test(shell.caller?.name ?? '')
-        ? 'start it with `bash`'
-        : 'make the first line `#!/bin/bash`';
-    const handover = shell.nodes.find(
-      ({ node }) =>
-        node.type === 'Command' &&
-        /^exec\s+(\S*env\s+)?\S*bash\s.*\$\{?0/.test(shell.code.text.slice(node.pos, node.end)),
-    );
-    for (const { node, ancestors } of shell.nodes) {
-      // The script starts itself again under bash.
-      if (handover && node.pos > handover.node.pos) break;
-      const [what, instead, fatal = true] = bashismIn(node, ancestors, shell) ?? [];
-      if (!what || (shell.error && shell.error.offset <= node.pos)) continue;
-      if (ancestors.some((outer) => allowsForDash(outer, node, shell.code.text))) continue;
-      yield report(
-        errorIf(fatal),
-        'bash-syntax',
-        locateIn(shell, node.pos),
-        `${what} is bash's, but ${runner} /bin/sh, which is dash on Ubuntu.`,
-        `${instead}, or ${remedy}.`,
-      );
-    }
-  }
-}
-
-/** `outer` asks which shell this is, tries an option in a subshell first, or falls back on `.`. */
-function allowsForDash(outer: SyntaxNode, node: SyntaxNode, code: string): boolean {
-  const asks = /BASH|^(if\s+)?\(\s*set -o pipefail\b[^();]*\)/;
-  if (outer.type === 'If') return asks.test(code.slice(outer.pos, outer.clause.end));
-  if (outer.type !== 'AndOr') return false;
-  const first = code.slice(outer.pos, outer.commands[0]?.end);
+/** An argument of an `echo` whose output goes only to the log. */
+function isOnlyPrinted(word: SyntaxNode, ancestors: readonly SyntaxNode[]): boolean {
+  const command = ancestors.at(-1);
   return (
-    (asks.test(first) && !/^\[\[|BASH_(SOURCE|REMATCH)/.test(first)) ||
-    (code.startsWith('source', node.pos) && /^\s*\|\|\s*\.\s/.test(code.slice(node.end, outer.end)))
+    command?.type === 'Command' &&
+    command.name !== word &&
+    command.name?.value === 'echo' &&
+    !ancestors.some(
+      (outer) => outer.type === 'Pipeline' || outer.type === 'Word' || ('redirects' in outer && outer.redirects.length),
+    )
   );
-}
-
-function bashismIn(node: SyntaxNode, ancestors: readonly SyntaxNode[], { code, assigned }: Shell): Bashism | undefined {
-  switch (node.type) {
-    case 'TestCommand':
-      return ['`[[ ]]`', 'Use `[ ]`'];
-    case 'ArithmeticCommand':
-    case 'ArithmeticFor':
-      return ['`(( ))`', 'Use `$(( ))` with `[ ]`'];
-    case 'ArrayValue':
-      return ['An array', 'Use a list of words'];
-    case 'HereString':
-      return ['`<<<`', 'Pipe from `printf`'];
-    case 'ProcessSubstitution':
-      return [`\`${node.operator}( )\``, 'Use a pipe'];
-    case 'ExtendedGlob':
-      return ['An extended pattern', 'Use `find`'];
-    case 'BraceExpansion':
-      // Unquoted JSON works under dash, and only there.
-      return hasStandIn(node.text) || /^\{\{|":/.test(node.text) || code.text[node.pos - 1] === '$'
-        ? undefined
-        : ['Brace expansion', 'Write the words out'];
-    case 'AnsiCQuoted':
-      return ["`$'...'`", 'Use `printf`'];
-    case 'Function':
-      if (code.text.startsWith('function ', node.pos)) return ['`function`', 'Write `name() { ...; }`'];
-      return /\W/.test(node.name.text)
-        ? ['A function name with punctuation', 'Use letters, digits and `_`']
-        : undefined;
-    case 'Pipeline':
-      return node.operators.includes('|&') ? ['`|&`', 'Write `2>&1 |`'] : undefined;
-    case 'Assignment':
-      return node.append || node.index ? ['This form of assignment', 'Write `name="$name..."`'] : undefined;
-    case 'Redirect': {
-      const decides = ancestors.some(({ type }) => type === 'If' || type === 'While' || type === 'AndOr');
-      return node.operator.startsWith('&>')
-        ? [
-            '`&>` (dash starts the command in the background instead)',
-            'Write `> FILE 2>&1`',
-            decides || node.target?.value !== '/dev/null',
-          ]
-        : undefined;
-    }
-    case 'SimpleExpansion':
-      return BASH_VARIABLES.test(node.text.slice(1)) && !assigned.has(node.text.slice(1))
-        ? [quote(node.text), 'Get the value from a command', false]
-        : undefined;
-    case 'ParameterExpansion':
-      if (
-        node.index ||
-        node.prefix === '!' ||
-        /^(Replace|Slice|CaseModification|Transform)$/.test(node.operation?.type ?? '')
-      )
-        return ['This form of `${...}`', 'Use `sed`, `cut` or `tr`'];
-      return BASH_VARIABLES.test(node.parameter) && !node.operation && !assigned.has(node.parameter)
-        ? [quote(node.text), 'Get the value from a command', false]
-        : undefined;
-    case 'Command':
-      return bashCommand(node);
-    default:
-      return undefined;
-  }
-}
-
-function bashCommand({ name, args, redirects }: Extract<SyntaxNode, { type: 'Command' }>): Bashism | undefined {
-  const program = name?.value ?? '';
-  const words = args.map((arg) => (arg.type === 'Word' ? arg.value : arg.text));
-  const instead = BASH_BUILTINS.get(program);
-  // Without `disown` the job goes on all the same.
-  if (instead) return [quote(program), instead, program !== 'disown'];
-  if ((program === '[' || program === 'test') && words.includes('==')) return ['`==` in a test', 'Write `=`'];
-  if (program === 'set' && words.includes('pipefail')) return ['`pipefail`', 'Leave it out'];
-  if (program === 'trap' && words.slice(1).includes('ERR'))
-    return ['`trap ... ERR`', 'Use `set -e` with `trap ... EXIT`'];
-  if (program === 'read' && words.some((word) => /^-\w*[adnst]/.test(word)))
-    return ['This option of `read`', 'Use only `-r`'];
-  if (program === 'echo' && /^-(e|ne|en)$/.test(words[0] ?? ''))
-    return ['`echo -e` (dash prints the `-e`)', 'Use `printf`', redirects.length > 0];
-  return undefined;
 }

@@ -5,7 +5,7 @@ import type { MappedText } from '../../source/mapped-text.js';
 import { formatPath, stringAt, walkConfig } from '../../userdata/config-node.js';
 import type { YamlReading } from '../../userdata/yaml.js';
 import { error, errorIf, type LintContext, quote, report, warning } from '../rule.js';
-import { locateIn } from '../shell/program.js';
+import { locateIn } from '../shell/code.js';
 
 /** Keys whose own module, or the program that reads them, expands `${...}`. */
 const SELF_EXPANDING =

@@ -1,53 +1,13 @@
 // What the shell code of a payload runs, and in which order.
-import { posix } from 'node:path';
-import type { Command, SyntaxNode, Word } from 'unbash';
-import type { Location } from '../../source/location.js';
 import { MappedText } from '../../source/mapped-text.js';
 import { LIMITS, LimitError } from '../../userdata/limits.js';
 import type { UserData } from '../../userdata/model.js';
 import type { Script } from '../../userdata/scripts.js';
-import { parseShell, type ShellError, walkShell } from '../../userdata/shell.js';
-import { unwrap, type Wrapping } from './wrappers.js';
-
-/** A script, or the text given to `sh -c`. */
-export interface Shell {
-  script: Script;
-  /** With stand-ins for jinja expressions. */
-  code: MappedText;
-  /** Ubuntu's `sh` is dash. Missing when it is not known what will read the code. */
-  dialect?: 'sh' | 'bash';
-  error?: ShellError;
-  nodes: { node: SyntaxNode; ancestors: readonly SyntaxNode[] }[];
-  /** The names that it gives a value. */
-  assigned: Set<string>;
-  /** It may get variables from elsewhere, by `.` or `eval`. */
-  sources: boolean;
-  /** The command that starts it, when cloud-init does not do so itself. */
-  caller?: Call;
-  /** It runs during the first boot. */
-  runs: boolean;
-}
-
-/** One simple command. */
-export interface Call extends Wrapping {
-  shell: Shell;
-  node: Command;
-  /** The program's name without its folder. */
-  name: string;
-  args: string[];
-  location: Location;
-  /** The working directory, where it is known. */
-  directory?: string;
-  /** It is in `bootcmd` or a boothook, before files, users and packages exist. */
-  early: boolean;
-  /** It is in a branch, a loop or a function, so it may not run. */
-  conditional: boolean;
-  background: boolean;
-  ancestors: readonly SyntaxNode[];
-}
+import { parseShell, walkShell } from '../../userdata/shell.js';
+import { callsOf, resolvePath } from './calls.js';
+import { type Call, locateIn, type Shell } from './code.js';
 
 const DIALECTS: Record<string, Shell['dialect']> = { sh: 'sh', dash: 'sh', bash: 'bash' };
-const BRANCHING = new Set(['If', 'Case', 'While', 'For', 'Function', 'ArithmeticFor', 'Select']);
 const ASSIGNING = /^(read|export|local|declare|typeset|readonly|getopts|mapfile|readarray|printf|let)$/;
 const DEEPEST_CALL = 4;
 
@@ -83,30 +43,6 @@ export function readProgram({ scripts }: UserData): { shells: Shell[]; calls: Ca
     enter(readShell(script, codeOf(script), dialectOf(script.interpreter), runs), 0);
   }
   return { shells, calls };
-}
-
-/** The absolute form of a path that a command names. A bare program name is looked for in /usr/local/bin. */
-export function resolvePath(call: Call, path: string | undefined, isProgram = false): string | undefined {
-  if (path === undefined) return undefined;
-  if (isProgram && !path.includes('/')) return `/usr/local/bin/${path}`;
-  return path.startsWith('/') ? posix.normalize(path) : call.directory && posix.resolve(call.directory, path);
-}
-
-/** Whether a command like `chown` may reach `path`: by name, by a pattern or variable, or with `-R` from a folder above. */
-export function mayName(call: Call, path: string): boolean {
-  const recursive = call.args.some((arg) => /^-(\w*R|-recursive)/.test(arg));
-  const [, ...targets] = call.args.filter((arg) => !arg.startsWith('-'));
-  return targets.some((target) => {
-    const fixed = resolvePath(call, target)?.split(/[*?[{]/)[0];
-    if (!fixed || /[$`~\ue000-\ue07f]/.test(target)) return true;
-    if (/[*?[{]/.test(target)) return path.startsWith(fixed);
-    const folder = fixed.replace(/\/$/, '');
-    return path === folder || (recursive && path.startsWith(`${folder}/`));
-  });
-}
-
-export function locateIn(shell: Shell, offset: number): Location {
-  return shell.code.locate(offset) ?? shell.script.location;
 }
 
 function dialectOf(name = ''): Shell['dialect'] {
@@ -160,47 +96,6 @@ function readShell(script: Script, code: MappedText, dialect: Shell['dialect'], 
     }
   });
   return shell;
-}
-
-export function callsOf(shell: Shell): Call[] {
-  const { caller, script } = shell;
-  const calls: Call[] = [];
-  let directory = caller ? caller.directory : '/';
-  for (const { node, ancestors } of shell.nodes) {
-    if (node.type !== 'Command' || !node.name) continue;
-    const wrapping = unwrap([node.name, ...node.args.filter((arg): arg is Word => arg.type === 'Word')]);
-    const [program = '', ...args] = wrapping.words.map((word) => word.value);
-    const branches = ancestors.some(
-      (outer) => BRANCHING.has(outer.type) || (outer.type === 'AndOr' && isAlternative(outer, node.pos)),
-    );
-    const call: Call = {
-      ...wrapping,
-      user: wrapping.user ?? caller?.user,
-      wrappers: [...(caller?.wrappers ?? []), ...wrapping.wrappers],
-      shell,
-      node,
-      ancestors,
-      name: posix.basename(program),
-      args,
-      directory,
-      location: locateIn(shell, node.pos),
-      early: script.kind === 'bootcmd' || script.kind === 'boothook',
-      conditional: branches || Boolean(caller?.conditional),
-      background:
-        Boolean(caller?.background) || ancestors.some((outer) => outer.type === 'Statement' && outer.background),
-    };
-    if (call.name === 'cd') directory = /[$~`]/.test(args[0] ?? '~') ? undefined : resolvePath(call, args[0]);
-    calls.push(call);
-  }
-  return calls;
-}
-
-/** `a && b` is how people write a sequence, unless `a` is a test. */
-function isAlternative(list: Extract<SyntaxNode, { type: 'AndOr' }>, offset: number): boolean {
-  const [first] = list.commands;
-  if (!first || offset < first.end) return false;
-  const tests = first.type !== 'Command' || /^(\[|test|grep|command|which|id|getent)$/.test(first.name?.value ?? '');
-  return tests || list.operators.includes('||');
 }
 
 /** The code of `sh -c CODE` or `su -c CODE`, when no expansion has a say in it. */

@@ -1,144 +1,19 @@
-// YAML that cloud-init cannot read, or reads as something else than was meant.
+// Valid YAML that means something else than it seems to.
 import type { Finding } from '../../source/finding.js';
-import { formatLocation } from '../../source/location.js';
-import { MappedText } from '../../source/mapped-text.js';
 import {
   type ConfigNode,
   type ConfigPath,
   formatPath,
   itemsAt,
-  plainValue,
   type ScalarNode,
   scalarAt,
   walkConfig,
 } from '../../userdata/config-node.js';
-import type { Part } from '../../userdata/model.js';
-import { ARCHIVE } from '../../userdata/part-types.js';
 import { parseShell } from '../../userdata/shell.js';
-import { readYaml, type YamlReading } from '../../userdata/yaml.js';
+import { ODD_SPACE } from '../pasted.js';
 import { codePointOf, error, errorIf, type LintContext, quote, report, warning } from '../rule.js';
-import { brokenIndentation } from './terraform-layer.js';
 
-export const ODD_SPACE = /[\xa0\u1680\u2000-\u200d\u202f\u205f\u2060\u3000\ufeff]/;
-const DISCARDED = 'cloud-init discards the whole config';
 const COMMAND_KEYS = ['bootcmd', 'runcmd'];
-
-export function* unreadableYaml({ userData }: LintContext): Iterable<Finding> {
-  for (const part of userData.parts) {
-    const cause = part.yaml && (brokenIndentation(part.yaml) ?? pastedSpace(part, part.yaml));
-    if (cause) yield cause;
-    else if (part.dropped === 'yaml') yield* explainError(part);
-    else if (part.dropped === 'not-a-map') yield explainShape(part);
-    else if (part.dropped === 'patch')
-      yield error(
-        'yaml-syntax',
-        part.location,
-        'This is not a JSON Patch that applies to the config before it, so cloud-init drops it.',
-        'Check its JSON, and that each `path` exists.',
-      );
-    for (const { earlier, later } of part.yaml?.duplicates ?? []) {
-      const same = JSON.stringify(plainValue(earlier.value)) === JSON.stringify(plainValue(later.value));
-      const message = `${quote(String(later.key.value))} is given twice. YAML keeps only this one and drops the one at ${formatLocation(earlier.key.location)}.`;
-      yield report(
-        errorIf(!same),
-        'duplicate-key',
-        later.key.location,
-        message,
-        'Join the two under one key. If they are separate list items, start this one with `- `.',
-      );
-    }
-  }
-}
-
-/** A space that is not one, where the YAML would be read differently if it were. */
-function pastedSpace({ location, jinja }: Part, { source, root, error: failure }: YamlReading): Finding | undefined {
-  if (!ODD_SPACE.test(source.text) || failure?.kind === 'character') return undefined;
-  const clean = (text: string): string => text.replace(new RegExp(ODD_SPACE, 'g'), ' ');
-  const meant = readYaml(new MappedText(clean(source.text), source.spans), location, Boolean(jinja));
-  const shape = (node?: ConfigNode): string => clean(JSON.stringify(node ? plainValue(node) : null));
-  if (
-    failure
-      ? meant.error?.offset === failure.offset
-      : !meant.root || shape(root).replace(/ |\\n/g, '') === shape(meant.root).replace(/ |\\n/g, '')
-  )
-    return undefined;
-  const structural = [...source.text.matchAll(new RegExp(`(?:^[ -]*|:)${ODD_SPACE.source}`, 'gm'))];
-  const near = structural.find(
-    ({ index }) => !failure || source.text.slice(index, failure.offset).split('\n', 4).length < 4,
-  );
-  const offset = (near ?? structural[0])?.index ?? 0;
-  const odd = ODD_SPACE.exec(source.text.slice(offset));
-  const effect = failure ? DISCARDED : 'the config is not read as it looks';
-  return error(
-    'pasted-character',
-    source.locate(offset + (odd?.index ?? 0)),
-    `This line has a no-break or invisible space (${codePointOf(odd?.[0] ?? '')}). YAML takes it for text, so ${effect}.`,
-    'Replace every such character with a plain space; they usually come with text pasted from a web page.',
-  );
-}
-
-function* explainError({ yaml, location }: Part): Iterable<Finding> {
-  if (!yaml?.error) return;
-  const { source } = yaml;
-  const { kind, offset, message } = yaml.error;
-  const at = source.locate(offset) ?? location;
-  if (kind === 'character') {
-    yield error(
-      'control-character',
-      at,
-      `YAML forbids the control character ${codePointOf(source.text.charAt(offset))}, so ${DISCARDED}.`,
-      'Delete it. In a double-quoted string, write it as an escape such as `\\e`.',
-    );
-    return;
-  }
-  const lineStart = source.text.lastIndexOf('\n', offset - 1) + 1;
-  const line = source.text.slice(lineStart).split('\n', 1)[0] ?? '';
-  if (kind === 'tab' || /^ *\t/.test(line)) {
-    yield error(
-      'yaml-tab',
-      at,
-      `This line has a tab outside quotes, which cloud-init's YAML reader refuses, so ${DISCARDED}.`,
-      'Use spaces.',
-    );
-    return;
-  }
-  const isValue = /^\s*(- |[\w-]+: )\S/.test(line) && !/column|indent/i.test(message);
-  const fix = isValue
-    ? 'Quote the whole value, or write it as a `|` block.'
-    : 'Check the indentation and the quotes of this line and the one above.';
-  yield error(
-    'yaml-syntax',
-    at,
-    `This is not valid YAML, so ${DISCARDED}: ${message.split(/:\s|\n/, 1)[0]?.slice(0, 120)}.`,
-    fix,
-  );
-}
-
-function explainShape({ yaml, body, location, type }: Part): Finding {
-  const root = yaml?.root;
-  if (/^\s*#!/.test(body.text))
-    return error(
-      'unknown-part-type',
-      location,
-      'This is a script in a part declared as cloud-config, so it never runs.',
-      'Declare it as `text/x-shellscript`.',
-    );
-  if (root?.kind === 'scalar' && root.value === null) {
-    return warning(
-      'empty-user-data',
-      location,
-      'This cloud-config has no keys, so cloud-init logs a warning and ends as "degraded".',
-      'Leave it out, or give it the body `{}`.',
-    );
-  }
-  const shape = type === ARCHIVE ? 'a list of parts' : 'a map of keys';
-  return error(
-    'not-a-map',
-    root?.location ?? location,
-    `This is not ${shape}, so ${DISCARDED}.`,
-    'Put commands under `runcmd:`, and a space after the colon of each key.',
-  );
-}
 
 export function* yamlTraps({ userData }: LintContext): Iterable<Finding> {
   for (const { config } of userData.parts) {

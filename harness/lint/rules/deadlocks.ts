@@ -1,0 +1,98 @@
+// Commands that wait for cloud-init while it waits for them.
+import { posix } from 'node:path';
+import type { Finding } from '../../source/finding.js';
+import { formatLocation } from '../../source/location.js';
+import { error, errorIf, type LintContext, quote, report, warning } from '../rule.js';
+import type { Call } from '../shell/code.js';
+import { writtenUnits } from '../units.js';
+
+const AFTER_CLOUD_INIT = /^[ \t]*After=.*\b(cloud-final\.service|cloud-init\.target)/m;
+const WAITS_AT_START = /^[ \t]*ExecStartPre=.*cloud-init status.* (--wait|-w)/m;
+
+export function* waitsForItself({ calls }: LintContext): Iterable<Finding> {
+  for (const { name, args, ancestors, background, wrappers, location, node } of calls) {
+    if (background) continue;
+    const waits = name === 'cloud-init' && args.includes('status') && args.some((arg) => /^(--wait|-l?wl?)$/.test(arg));
+    const loop = ancestors.findLast((outer) => outer.type === 'While' && node.end <= outer.clause.end);
+    const polls =
+      loop &&
+      ((name === 'cloud-init' && args[0] === 'status') ||
+        args.some((arg) => /\/boot-finished$|\/cloud(-init|\/data)\/result\.json$/.test(arg)));
+    if (!waits && !polls) continue;
+    const bounded = wrappers.includes('timeout');
+    yield report(
+      errorIf(!bounded),
+      'waits-for-cloud-init',
+      location,
+      `This waits for cloud-init to finish while cloud-init waits for this, so ${bounded ? 'it can only time out' : 'the boot never ends'}.`,
+      'Remove it: whatever cloud-init does before this command is done already.',
+    );
+  }
+}
+
+export function* unitDeadlocks(context: LintContext): Iterable<Finding> {
+  const units = writtenUnits(context);
+  const fix = 'Add `--no-block` to systemctl.';
+  const blocked = new Set<string>();
+  for (const call of context.calls) {
+    for (const unit of unitsStartedBy(call)) {
+      const texts = units.filter(({ name }) => name === unit).map(({ text }) => text);
+      const waiting = texts.find(({ text }) => AFTER_CLOUD_INIT.test(text) || WAITS_AT_START.test(text));
+      if (waiting || /^(cloud-final\.service|cloud-init\.target)$/.test(unit)) {
+        blocked.add(unit);
+        const cause = waiting?.locate(
+          Math.max(waiting.text.search(AFTER_CLOUD_INIT), waiting.text.search(WAITS_AT_START)),
+        );
+        yield error(
+          'unit-deadlock',
+          call.location,
+          `${quote(unit)} starts only once cloud-init has finished${cause ? ` (${formatLocation(cause)})` : ''}, and cloud-init waits here for it to start, so the boot never ends.`,
+          `${fix} Or drop that ordering.`,
+        );
+      } else if (
+        call.early &&
+        !call.conditional &&
+        !/^systemd-|\.(mount|socket)$/.test(unit) &&
+        !texts.some(({ text }) => /DefaultDependencies=(no|false)/.test(text))
+      ) {
+        yield warning(
+          'unit-deadlock',
+          call.location,
+          `This runs before sysinit.target, which an ordinary unit such as ${quote(unit)} waits for, so the boot can hang here.`,
+          `${fix} Or move the command to runcmd.`,
+        );
+      }
+    }
+  }
+  for (const { name, text } of units) {
+    const after = text.text.search(AFTER_CLOUD_INIT);
+    if (
+      after < 0 ||
+      blocked.has(name) ||
+      !/^[ \t]*WantedBy=.*multi-user\.target/m.test(text.text) ||
+      /^[ \t]*(After=.*multi-user\.target|DefaultDependencies=(no|false))/m.test(text.text)
+    )
+      continue;
+    yield warning(
+      'unit-deadlock',
+      text.locate(after),
+      "cloud-init's final stage comes after multi-user.target, which wants this unit: on the next boot systemd finds a cycle and drops one of the jobs.",
+      'Use `WantedBy=cloud-init.target`.',
+    );
+  }
+}
+
+function unitsStartedBy({ name, args, background }: Call): string[] {
+  if (background || args.includes('--no-block') || args.includes('--user')) return [];
+  const [first = '', ...rest] = args.filter((arg) => !arg.startsWith('-'));
+  const starts = /^(start|restart|reload-or-restart)$/;
+  const units =
+    name === 'service' && starts.test(rest[0] ?? '')
+      ? [first]
+      : name === 'systemctl' && (starts.test(first) || (first === 'enable' && args.includes('--now')))
+        ? rest
+        : [];
+  return units.map((unit) =>
+    posix.basename(/\.(service|target|socket|timer|mount|path)$/.test(unit) ? unit : `${unit}.service`),
+  );
+}

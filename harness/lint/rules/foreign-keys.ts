@@ -1,0 +1,37 @@
+import type { Finding } from '../../source/finding.js';
+import { errorIf, type LintContext, quote, report } from '../rule.js';
+
+/** Keys of other systems: whose they are, and what does the same on Ubuntu. */
+export const FOREIGN_KEYS = new Map<string, [owner: string, instead?: string]>([
+  ['repo_update', ['Amazon Linux', 'package_update']],
+  ['repo_upgrade', ['Amazon Linux', 'package_upgrade']],
+  ['repo_upgrade_exclude', ['Amazon Linux']],
+  ['repo_releasever', ['Amazon Linux']],
+  ['amazonlinux_repo_https', ['Amazon Linux']],
+  ['coreos', ['CoreOS', 'write_files']],
+  ['rancher', ['RancherOS']],
+  ['k3os', ['k3OS']],
+  ['yum_repos', ['Red Hat and its relatives', 'apt']],
+  ['rh_subscription', ['Red Hat', 'ubuntu_pro']],
+  ['zypper', ['SUSE', 'apt']],
+  ['apk_repos', ['Alpine', 'apt']],
+]);
+
+export function* foreignKeys({ userData, schema }: LintContext): Iterable<Finding> {
+  for (const { config } of userData.parts) {
+    for (const [name, { key }] of config?.entries ?? []) {
+      const [owner, instead] = FOREIGN_KEYS.get(name) ?? [];
+      if (!owner) continue;
+      // Upstream's keys for other distributions are how one config serves several.
+      const deliberate =
+        !/^(repo_up|coreos|rancher|k3os)/.test(name) || schema?.keys.has(name) || config?.entries.has(instead ?? '');
+      yield report(
+        errorIf(!deliberate),
+        'foreign-key',
+        key.location,
+        `${quote(name)} is a key of ${owner}; on Ubuntu it does nothing.`,
+        instead ? `Use \`${instead}\`.` : 'Remove it.',
+      );
+    }
+  }
+}

@@ -1,0 +1,97 @@
+// Why cloud-init does not recognise a part.
+import type { Finding } from '../../source/finding.js';
+import { nearest } from '../../source/nearest.js';
+import { decodeStrictBase64, isGzip } from '../../userdata/encodings.js';
+import type { Part } from '../../userdata/model.js';
+import { HANDLED_TYPES, HEADERS, isSniffed, JINJA, sniffType } from '../../userdata/part-types.js';
+import { error, quote } from '../rule.js';
+
+export const IGNORED = 'so cloud-init ignores all of it';
+
+export function explainIgnored(part: Part): Finding {
+  const { body, declared, type } = part;
+  const { text } = body;
+  const at = body.locate(Math.max(0, text.search(/\S/))) ?? part.location;
+  if (declared && !isSniffed(type) && type !== JINJA) {
+    const meant = nearest(type, HANDLED_TYPES) ?? sniffType(text) ?? 'text/cloud-config';
+    return error(
+      'unknown-part-type',
+      declared.location,
+      `cloud-init has no handler for ${quote(type)}, so it ignores this part.`,
+      `Declare it as \`${meant}\`.`,
+    );
+  }
+  if (text.startsWith('\ufeff')) {
+    return error(
+      'byte-order-mark',
+      part.location,
+      `An invisible byte order mark comes before the header, ${IGNORED}.`,
+      'Save the file as UTF-8 without a byte order mark (BOM).',
+    );
+  }
+  if (isBase64UserData(text)) {
+    return error(
+      'extra-base64',
+      at,
+      `This is user-data encoded as base64 once too often. Nothing decodes it, ${IGNORED}.`,
+      'Remove one `base64encode()`, or set `base64_encode = false` and `gzip = false` on the `cloudinit_config`.',
+    );
+  }
+  if (/^\s*(--\S|content-type:|mime-version:)/i.test(text.replace(/^(\s*#.*\n)+/, '')) && /content-type:/i.test(text)) {
+    return error(
+      'broken-mime',
+      part.location,
+      `This looks like MIME, but does not open with a multipart message's headers, ${IGNORED}.`,
+      'Start with `Content-Type: multipart/mixed; boundary="..."`, `MIME-Version: 1.0` and a blank line, with nothing above or before them.',
+    );
+  }
+  const first = text.trimStart().split('\n', 1)[0]?.trim() ?? '';
+  const lower = /^[ \t]*(#cloud-config|#!\/|## template: jinja|#cloud-boothook)/im.exec(text);
+  if (/^##?\s*template\s*:\s*jinja/i.test(first) && !part.jinja) {
+    return error(
+      'misspelt-header',
+      at,
+      `The jinja header must be spelt exactly, ${IGNORED}.`,
+      'Write `## template: jinja`.',
+    );
+  }
+  if (lower) {
+    const header = quote(lower[1] === '#!/' ? '#!' : (lower[1] ?? ''));
+    return error(
+      'header-not-first',
+      at,
+      `This line comes before the ${header} header, which counts only as the first line, ${IGNORED}.`,
+      `Move the ${header} line above it, or delete this line.`,
+    );
+  }
+  const squeezed = first.toLowerCase().replace(/\s/g, '');
+  const meant = /^(#+cloud[-_]?init|#*cloud.?config:?)$/.test(squeezed)
+    ? '#cloud-config'
+    : /^(!#?|#)\/(usr|bin)\/|^#!\//.test(squeezed)
+      ? '#!'
+      : first.startsWith('#') && first.length > 8
+        ? nearest(squeezed.slice(0, 40), HEADERS)
+        : undefined;
+  if (meant)
+    return error(
+      'misspelt-header',
+      at,
+      `This is not the header \`${meant}\`, ${IGNORED}.`,
+      `Start the line with exactly \`${meant}\`.`,
+    );
+  const header = /^["']?[\w-]+["']?:(\s|$)|^[ \t]*\{/m.test(text) ? '#cloud-config' : '#!/bin/sh';
+  const where = part.jinja ? 'the line after the jinja header' : 'the first line';
+  return error(
+    'missing-header',
+    at,
+    `There is no header that says what this is, ${IGNORED}.`,
+    `Make \`${header}\` ${where}.`,
+  );
+}
+
+function isBase64UserData(text: string, layers = 3): boolean {
+  const decoded = decodeStrictBase64(text.replace(/\s/g, ''));
+  if (!decoded || layers === 0) return false;
+  const inner = decoded.toString();
+  return isGzip(decoded) || /^\s*#|mime-version:|^\w+:\s/i.test(inner) || isBase64UserData(inner, layers - 1);
+}

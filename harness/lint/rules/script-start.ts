@@ -1,0 +1,64 @@
+// Scripts that are saved in a form that the kernel cannot start.
+import type { Finding } from '../../source/finding.js';
+import { error, type LintContext, warning } from '../rule.js';
+
+export function* unstartableScripts({ userData, calls }: LintContext): Iterable<Finding> {
+  for (const script of userData.scripts) {
+    const { code, kind, text } = script;
+    if (kind === 'bootcmd' || kind === 'runcmd' || code.trim() === '') continue;
+    const carriageReturn = code.indexOf('\r\n');
+    const fatal = code.startsWith('#!') && carriageReturn === code.indexOf('\n') - 1;
+    if (carriageReturn >= 0 && (fatal || /^(sh|bash|dash)$/.test(script.interpreter ?? 'sh'))) {
+      const effect = fatal
+        ? "its interpreter's name ends in a carriage return and it cannot start"
+        : 'each such line gets a carriage return in its last word';
+      yield error(
+        'crlf-script',
+        text.locate(carriageReturn),
+        `This script has CRLF line endings that cloud-init does not convert, so ${effect}.`,
+        'Save the script with LF line endings before it is encoded or embedded.',
+      );
+    }
+    if (code.startsWith('#!') || kind === 'file') continue;
+    const at = text.locate(0) ?? script.location;
+    if (code.startsWith('\ufeff'))
+      yield error(
+        'byte-order-mark',
+        at,
+        'An invisible byte order mark comes before `#!`, so the script cannot start.',
+        'Save the file as UTF-8 without a byte order mark (BOM).',
+      );
+    else if (/^\s+#!/.test(code))
+      yield error(
+        'indented-shebang',
+        at,
+        'White space comes before `#!`. cloud-init saves it with the script, which then fails with "Exec format error".',
+        'Make `#!` the very first characters. In Terraform, `<<-EOT` strips the indentation that `<<EOT` keeps.',
+      );
+    else if (kind !== 'boothook' || calls.some((call) => call.shell.script === script))
+      yield error(
+        'missing-shebang',
+        at,
+        'This script does not start with `#!`, so it fails with "Exec format error".',
+        'Make `#!/bin/sh` its first line.',
+      );
+  }
+  for (const { content, undecodable, node, mode = 0 } of userData.files) {
+    if (undecodable) {
+      const at = node.entries.get('content')?.key.location;
+      yield error(
+        'bad-encoding',
+        at,
+        `This content is not valid ${undecodable}, so write_files fails here and skips the files after it.`,
+        'Encode the content as `encoding` says, or remove `encoding`.',
+      );
+    } else if (content && mode & 0o111 && /^\s+#!\//.test(content.text)) {
+      yield warning(
+        'indented-shebang',
+        content.locate(0),
+        'White space comes before `#!`, so the line is ignored: a shell runs the file itself, and systemd cannot start it.',
+        'Make `#!` the very first characters of the content.',
+      );
+    }
+  }
+}

@@ -1,0 +1,89 @@
+// Commands that work in a person's terminal, and otherwise when cloud-init runs them.
+import { posix } from 'node:path';
+import type { Finding } from '../../source/finding.js';
+import { error, errorIf, type LintContext, quote, report, warning } from '../rule.js';
+import { callsOf, mayName } from '../shell/calls.js';
+
+export function* sudoRedirects({ shells, calls }: LintContext): Iterable<Finding> {
+  const chowns = calls.filter(({ name }) => name === 'chown');
+  for (const call of shells.filter(({ runs }) => runs).flatMap(callsOf)) {
+    const [redirect] = call.node.redirects.filter(({ operator }) => operator === '>' || operator === '>>');
+    const target = redirect?.type === 'Redirect' ? redirect.target?.value : undefined;
+    if (!/(^|\/)sudo$/.test(call.node.name?.value ?? '') || !target || /^\/dev\//.test(target)) continue;
+    const outer = call.shell.caller?.user;
+    const user = call.user === outer ? undefined : call.user;
+    const fix = `Pipe into \`sudo ${user ? `-u ${user} ` : ''}tee\` instead.`;
+    const writesText = /^(echo|printf|cat)$/.test(call.name);
+    const handedOver = chowns.some((chown) => mayName(chown, target) || mayName(chown, posix.dirname(target)));
+    if (outer && !handedOver && /^\/(etc|usr|root|opt)\//.test(target)) {
+      yield error(
+        'sudo-redirect',
+        call.location,
+        `sudo does not cover the redirection: ${quote(outer)} opens the file, and is refused.`,
+        fix,
+      );
+    } else if (user && !handedOver && (writesText || target.startsWith(`/home/${user}/`))) {
+      yield report(
+        errorIf(writesText && redirect?.operator === '>' && target.startsWith(`/home/${user}/`)),
+        'sudo-redirect',
+        call.location,
+        `sudo does not cover the redirection: root opens the file, so a new one belongs to root and not to ${quote(user)}.`,
+        fix,
+      );
+    } else if (writesText && !outer && !user) {
+      yield warning(
+        'sudo-redirect',
+        call.location,
+        'sudo does not cover the redirection. This works only because cloud-init is root already.',
+        'Drop `sudo`.',
+      );
+    }
+  }
+}
+
+export function* missingHome({ calls }: LintContext): Iterable<Finding> {
+  for (const { name, args, shell, wrappers, user, location } of calls) {
+    if (
+      user ||
+      wrappers.includes('sudo') ||
+      shell.sources ||
+      shell.assigned.has('HOME') ||
+      /^(su|runuser)$/.test(shell.caller?.name ?? '')
+    )
+      continue;
+    if (name === 'git' && args.includes('config') && args.includes('--global')) {
+      yield warning(
+        'home-unset',
+        location,
+        'cloud-init runs commands without HOME, so `git config --global` fails.',
+        'Put `HOME=/root` before the command, or use `--system`.',
+      );
+    }
+  }
+}
+
+export function* aptQuestions({ calls, userData }: LintContext): Iterable<Finding> {
+  const texts = [userData.payload.text, ...userData.files.flatMap(({ content }) => content ?? [])];
+  if (texts.some(({ text }) => /APT::Get::Assume-Yes|Assume-Yes\s+"?true/i.test(text))) return;
+  for (const { name, args, ancestors, node, location } of calls) {
+    const verb = args.find((arg) =>
+      /^(install|reinstall|remove|purge|autoremove|build-dep|(dist-|full-)?upgrade)$/.test(arg),
+    );
+    if (!/^(apt|apt-get|aptitude)$/.test(name) || !verb) continue;
+    const agreed = args.some((arg) =>
+      /^(-[a-zA-Z]*(y|qq|s)[a-zA-Z]*|[–—]-?y(es)?|--yes|--assume-yes|--simulate|--dry-run|--print-uris|-q=?2|--quiet=2)$|^\$[{@*]?(?!.*(pkg|package))|^[\ue000-\ue07f]/i.test(
+        arg,
+      ),
+    );
+    const fed =
+      ancestors.some((outer) => outer.type === 'Pipeline' && outer.pos < node.pos) ||
+      node.redirects.some(({ operator }) => operator.startsWith('<<'));
+    if (!agreed && !fed)
+      yield warning(
+        'apt-without-yes',
+        location,
+        `Nobody can answer when \`${name} ${verb}\` asks whether to go on, so it aborts as soon as it has a question.`,
+        'Add `-y`.',
+      );
+  }
+}

@@ -1,0 +1,72 @@
+import type { Finding } from '../../source/finding.js';
+import { wordSet } from '../base-image.js';
+import { errorIf, type LintContext, quote, report, warning } from '../rule.js';
+import { locateIn, type Shell } from '../shell/code.js';
+
+const ENVIRONMENT = wordSet(`PATH PWD OLDPWD IFS PPID LANG HOME USER LOGNAME SHELL TERM INSTANCE_ID INVOCATION_ID OPTARG
+  OPTIND RANDOM HOSTNAME UID EUID SECONDS LINENO REPLY OSTYPE HOSTTYPE MACHTYPE FUNCNAME PIPESTATUS SHLVL SUDO_USER _`);
+
+export function* unsetVariables({ shells, userData }: LintContext): Iterable<Finding> {
+  const templateNames = new Set([...userData.payload.templateVariables.values()].flat());
+  for (const shell of shells) {
+    const seen = new Set<unknown>();
+    for (const { node, ancestors } of shell.nodes) {
+      const name =
+        node.type === 'SimpleExpansion'
+          ? node.text.slice(1)
+          : node.type === 'ParameterExpansion' && node.text === `\${${node.parameter}}`
+            ? node.parameter
+            : '';
+      const document = ancestors.findLast(({ type }) => type === 'HereDoc');
+      if (
+        !isUnset(
+          name,
+          shell,
+          ancestors.some(({ type }) => type === 'Function'),
+        ) ||
+        (templateNames.has(name) && shell.code.spanAt(node.pos)?.template && node.type === 'SimpleExpansion')
+      )
+        continue;
+      const known = shell.runs && !shell.sources;
+      if (!known && (!document || !/^[a-z]/.test(name))) continue;
+      const at = locateIn(shell, node.pos);
+      if (document?.type === 'HereDoc' && !seen.has(document)) {
+        seen.add(document);
+        const end = document.delimiter?.value ?? 'EOF';
+        yield report(
+          errorIf(known),
+          'heredoc-expands',
+          at,
+          `The here-document's delimiter is not quoted, so the shell replaces ${quote(`$${name}`)}, which this script never sets, with nothing.`,
+          `Write ${quote(`<<'${end}'`)}, or ${quote(`\\$${name}`)} if other variables in it are meant to expand.`,
+        );
+      } else if (
+        !document &&
+        !seen.has(name) &&
+        !/^\d/.test(name) &&
+        !ancestors.some(
+          (outer) =>
+            outer.type === 'TestCommand' || (outer.type === 'Command' && /^(\[|test)$/.test(outer.name?.value ?? '')),
+        )
+      ) {
+        seen.add(name);
+        yield warning(
+          'unset-variable',
+          at,
+          `Nothing sets ${quote(`$${name}`)}, so the shell replaces it with nothing.`,
+          'Set it first, or use single quotes if the `$` is meant for another program.',
+        );
+      }
+    }
+  }
+}
+
+function isUnset(name: string, shell: Shell, inFunction: boolean): boolean {
+  if (/^[1-9]$/.test(name)) return !inFunction && !shell.caller && shell.runs && !/\bset\s+--/.test(shell.code.text);
+  return (
+    /^[A-Za-z_]\w*$/.test(name) &&
+    !shell.assigned.has(name) &&
+    !ENVIRONMENT.has(name) &&
+    !/^BASH|^SUDO_|_proxy$/i.test(name)
+  );
+}
