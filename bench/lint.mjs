@@ -1,15 +1,13 @@
 // Times `bootcheck lint` beside `cloud-init schema -c`, whole process, on one file and on 100:
 // node bench/lint.mjs [rounds] [files]
 // Without cloud-init on the host, Debian's package is unpacked into a temporary folder and its libraries are installed.
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
+import { median, ROOT, sandbox, scratch } from '../scripts/measuring.mjs';
 
 const ROUNDS = Number(process.argv[2] ?? 9);
 const FILES = Number(process.argv[3] ?? 100);
-const CLI = fileURLToPath(new URL('../dist/bootcheck.js', import.meta.url));
 const LIBRARIES = [
   'configobj',
   'jinja2',
@@ -46,7 +44,8 @@ runcmd:
   - [systemctl, enable, --now, nginx]
 `;
 
-const cwd = mkdtempSync(join(tmpdir(), 'bootcheck-bench-'));
+const files = Array.from({ length: FILES }, (_, number) => `config-${number}.yaml`);
+const cwd = scratch(Object.fromEntries(files.map((file, number) => [file, configNumber(number)])));
 const isInstalled = async (...command) => (await execa(command[0], command.slice(1), { reject: false })).exitCode === 0;
 const install = (...names) =>
   execa('apt-get', ['-o', 'DPkg::Lock::Timeout=300', 'install', '-y', '--no-install-recommends', ...names]);
@@ -69,41 +68,39 @@ async function measure(command) {
   return { ms: durationMs, megabytes: (Number(readFileSync(join(cwd, 'peak'), 'utf8')) * 1024) / 1e6 };
 }
 
-const median = (runs) => runs.toSorted((a, b) => a.ms - b.ms)[runs.length >> 1];
+const typical = (runs) => ({
+  ms: median(runs.map(({ ms }) => ms)),
+  megabytes: median(runs.map(({ megabytes }) => megabytes)),
+});
 
-try {
-  if (!(await isInstalled('/usr/bin/time', 'true'))) await install('time');
-  const peer = await findCloudInit();
-  const { images, image } = JSON.parse((await execa('node', [CLI, 'sandbox', 'status', '--json'])).stdout);
-  const lint = ['node', CLI, 'lint', '--offline', '--schema', images.find(({ alias }) => alias === image).schemaFile];
-  const files = Array.from({ length: FILES }, (_, number) => `config-${number}.yaml`);
-  for (const [number, file] of files.entries()) writeFileSync(join(cwd, file), configNumber(number));
+if (!(await isInstalled('/usr/bin/time', 'true'))) await install('time');
+const peer = await findCloudInit();
+const { images, image } = await sandbox();
+const { schemaFile } = images.find(({ alias }) => alias === image);
+const lint = [process.execPath, join(ROOT, 'dist/bootcheck.js'), 'lint', '--offline', '--schema', schemaFile];
 
-  // One run of each first, which compiles Python's byte code and warms the page cache.
-  const runs = { ours: [], theirs: [], oursAll: [] };
-  for (let round = -1; round < ROUNDS; round++) {
-    const ours = await measure([...lint, files[0]]);
-    const theirs = await measure([...peer, 'schema', '-c', files[0]]);
-    const oursAll = await measure([...lint, ...files]);
-    if (round >= 0) for (const [name, run] of Object.entries({ ours, theirs, oursAll })) runs[name].push(run);
-  }
-  const theirsAll = await measure([
-    'sh',
-    '-ec',
-    'for file in config-*.yaml; do "$@" schema -c "$file"; done',
-    'sh',
-    ...peer,
-  ]);
+// One run of each first, which compiles Python's byte code and warms the page cache.
+const runs = { ours: [], theirs: [], oursAll: [] };
+for (let round = -1; round < ROUNDS; round++) {
+  const ours = await measure([...lint, files[0]]);
+  const theirs = await measure([...peer, 'schema', '-c', files[0]]);
+  const oursAll = await measure([...lint, ...files]);
+  if (round >= 0) for (const [name, run] of Object.entries({ ours, theirs, oursAll })) runs[name].push(run);
+}
+const theirsAll = await measure([
+  'sh',
+  '-ec',
+  'for file in config-*.yaml; do "$@" schema -c "$file"; done',
+  'sh',
+  ...peer,
+]);
 
-  const version = (await execa(peer[0], [...peer.slice(1), '--version'])).stdout.split(' ').at(-1);
-  console.log(`| files | bootcheck lint | cloud-init ${version} schema -c | times faster |\n| --- | --- | --- | --- |`);
-  const cell = ({ ms, megabytes }) => `${(ms / 1000).toFixed(2)} s, ${Math.round(megabytes)} MB`;
-  for (const [count, ours, theirs] of [
-    [1, median(runs.ours), median(runs.theirs)],
-    [FILES, median(runs.oursAll), theirsAll],
-  ]) {
-    console.log(`| ${count} | ${cell(ours)} | ${cell(theirs)} | ${(theirs.ms / ours.ms).toFixed(1)} |`);
-  }
-} finally {
-  rmSync(cwd, { recursive: true, force: true });
+const version = (await execa(peer[0], [...peer.slice(1), '--version'])).stdout.split(' ').at(-1);
+console.log(`| files | bootcheck lint | cloud-init ${version} schema -c | times faster |\n| --- | --- | --- | --- |`);
+const cell = ({ ms, megabytes }) => `${(ms / 1000).toFixed(2)} s, ${Math.round(megabytes)} MB`;
+for (const [count, ours, theirs] of [
+  [1, typical(runs.ours), typical(runs.theirs)],
+  [FILES, typical(runs.oursAll), theirsAll],
+]) {
+  console.log(`| ${count} | ${cell(ours)} | ${cell(theirs)} | ${(theirs.ms / ours.ms).toFixed(1)} |`);
 }
