@@ -1,6 +1,7 @@
 import type { Finding } from '../source/finding.js';
 import type { Location } from '../source/location.js';
 import type { Payload } from '../source/payload.js';
+import { numberCrLines } from '../userdata/line-ends.js';
 
 interface AllowComment {
   rules: string[];
@@ -29,11 +30,12 @@ function covers({ rules, file, lines }: AllowComment, finding: Finding): boolean
   return finding.file === file && (!lines || lines.includes(finding.line));
 }
 
-function readComments({ text }: Payload): AllowComment[] {
+function readComments(payload: Payload): AllowComment[] {
+  if (!payload.text.text.includes('bootcheck:')) return [];
+  const text = numberCrLines(payload.text);
   const comments: AllowComment[] = [];
   let waiting: AllowComment[] = [];
-  let offset = 0;
-  for (const line of text.text.split('\n')) {
+  for (const { 0: line, index: offset } of text.text.matchAll(/[^\r\n]+/g)) {
     const isCode = /^\s*[^#\s]/.test(line);
     if (isCode) {
       for (const comment of waiting) addLine(comment, text.locate(offset + line.search(/\S/)));
@@ -47,7 +49,6 @@ function readComments({ text }: Payload): AllowComment[] {
       comments.push(comment);
       if (!isCode) waiting.push(comment);
     }
-    offset += line.length + 1;
   }
   return comments;
 }

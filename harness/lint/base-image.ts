@@ -10,16 +10,22 @@ export const BASE_USERS = wordSet(`root daemon bin sys sync games man lp mail ne
   _apt nobody systemd-network systemd-timesync systemd-resolve dhcpcd messagebus syslog uuidd tss sshd pollinate tcpdump
   landscape fwupd-refresh polkitd _chrony ec2-instance-connect`);
 
-/** Groups without a user of the same name. */
-export const BASE_GROUPS = wordSet(`adm tty disk kmem dialout fax voice cdrom floppy tape sudo audio dip operator src
-  shadow utmp video sasl plugdev staff users nogroup systemd-journal crontab input sgx kvm render _ssh rdma admin netdev lxd`);
+const USERS_WITHOUT_GROUP = wordSet('sync _apt nobody dhcpcd sshd pollinate ec2-instance-connect');
 
-/** Programs that are there already, so naming their package in `packages` changes nothing. */
+export const BASE_GROUPS: ReadonlySet<string> = new Set([
+  ...[...BASE_USERS].filter((name) => !USERS_WITHOUT_GROUP.has(name)),
+  ...wordSet(`adm tty disk kmem dialout fax voice cdrom floppy tape sudo audio dip operator src shadow utmp video sasl
+    plugdev staff users nogroup systemd-journal crontab input sgx kvm render _ssh rdma admin netdev lxd`),
+]);
+
+/** Programs that are there already and are named as their package, so listing that in `packages` changes nothing. */
 export const BASE_PROGRAMS =
-  wordSet(`bash curl wget git jq vim nano tmux screen htop rsync python3 perl gpg openssl sudo
-  tar gzip zstd less lsof strace tcpdump parted gdisk mdadm ufw iptables ethtool cryptsetup cron logrotate rsyslog sed
-  grep gawk file patch ed time bc telnet ftp byobu man hostname mount util-linux cpio apt dpkg ssh lshw hdparm fdisk
-  dmidecode xxd`);
+  wordSet(`adduser apt bash bc bpftrace byobu cloud-init cpio cron cryptsetup curl dash debconf
+  dirmngr dmidecode dmsetup dpkg eatmydata ed efibootmgr eject ethtool fdisk file ftp gawk gdisk git gpg gpgv grep gzip
+  hdparm hostname htop info iptables jq kmod kpartx less logrotate lshw lsof man mawk mdadm mokutil mount nano
+  needrestart netplan numactl openssl parted passwd pastebinit patch perl pollinate python3 python3.12 rsync screen sed
+  sosreport ssh ssh-import-id strace sudo tar tcpdump telnet time tmux trace-cmd ucf ufw unattended-upgrades vim wget
+  whiptail xauth xxd zerofree zstd`);
 
 /** The image's own files, which a command may read or move aside before write_files replaces them. */
 export const BASE_FILES =

@@ -1,9 +1,10 @@
 import type { Finding } from '../source/finding.js';
 import { MappedText } from '../source/mapped-text.js';
 import { Masker } from '../source/masker.js';
-import { LimitError } from '../userdata/limits.js';
+import type { CloudName } from '../source/payload.js';
+import { Budget, LimitError } from '../userdata/limits.js';
 import { readUserData, type UserData } from '../userdata/model.js';
-import { error, type LintContext, type LintOptions, type Rule, warning } from './rule.js';
+import { error, type LintContext, type LintOptions, MOST_PER_RULE, type Rule } from './rule.js';
 import { bashUnderSh } from './rules/bashisms.js';
 import { azureNetwork, sizeLimit } from './rules/cloud.js';
 import { unitDeadlocks, waitsForItself } from './rules/deadlocks.js';
@@ -19,8 +20,9 @@ import { bootcmdTooEarly, ownersTooEarly } from './rules/order.js';
 import { schemaViolations } from './rules/schema.js';
 import { unstartableScripts } from './rules/script-start.js';
 import { shellSyntax } from './rules/shell-syntax.js';
-import { doubledDollars, missingBraces, unrenderedVariables } from './rules/terraform-layer.js';
+import { doubledDollars, missingBraces } from './rules/terraform-layer.js';
 import { aptQuestions, missingHome, sudoRedirects } from './rules/unattended.js';
+import { blameUnrendered, unrenderedDirectives, unrenderedVariables } from './rules/unrendered.js';
 import { unsetVariables } from './rules/unset-variables.js';
 import { unreadableYaml } from './rules/yaml-errors.js';
 import { yamlTraps } from './rules/yaml-traps.js';
@@ -39,6 +41,7 @@ const CAUSES: Rule[] = [
   doubledDollars,
   missingBraces,
   unrenderedVariables,
+  unrenderedDirectives,
   unstartableScripts,
   foreignKeys,
   lostInMerging,
@@ -62,7 +65,6 @@ const EFFECTS: Rule[] = [shellSyntax, unsetVariables, schemaViolations];
 /** What can come of taking jinja branches together that the guest never takes together. */
 const DEPENDS_ON_BRANCH =
   /^(duplicate-key|yaml-syntax|not-a-map|empty-user-data|shell-syntax|unset-variable|heredoc-expands|not-executable|value-retyped|users-without-default|password-locked)$/;
-const MOST_PER_RULE = 50;
 
 export async function lintUserData(userData: UserData, options: LintOptions): Promise<Finding[]> {
   let { refusal } = userData;
@@ -72,56 +74,39 @@ export async function lintUserData(userData: UserData, options: LintOptions): Pr
     if (!(thrown instanceof LimitError)) throw thrown;
     refusal = { message: thrown.message, location: thrown.location ?? userData.payload.origin };
   }
-  const fix = 'Fetch large files during the boot instead of embedding them.';
+  const fix = 'Make it smaller or flatter. Fetch large files and scripts during the boot instead of embedding them.';
   const refused = error('over-limit', refusal.location, `The user-data was not checked: ${refusal.message}.`, fix);
   return [...sizeLimit({ ...options, userData, shells: [], calls: [] }), refused];
 }
 
 async function lintBranches(userData: UserData, options: LintOptions): Promise<Finding[]> {
-  const branches = [userData, ...userData.otherBranches].map((branch) => applyRules(branch, options));
-  const keys = branches.map((findings) => new Set(findings.map(keyOf)));
-  const findings = branches
-    .flat()
-    .filter(
-      (finding) => !DEPENDS_ON_BRANCH.test(finding.rule) || keys.every((inBranch) => inBranch.has(keyOf(finding))),
-    );
-  const mended = await withHeader(userData, options);
-  if (mended?.parts[0]?.config)
-    findings.push(...applyRules(mended, options).filter(({ rule }) => rule !== 'size-limit'));
-
+  const mended = await withHeader(userData, options.cloud.name);
   const secrets = await scanForSecrets(mended ?? userData);
-  for (const { kind, location, hashed } of secrets) {
-    if (
-      hashed ||
-      findings.some(
-        (other) =>
-          other.rule === 'secret-in-user-data' && other.line === location?.line && other.file === location?.file,
-      )
-    )
-      continue;
-    findings.push(
-      warning(
-        'secret-in-user-data',
-        location,
-        `This is ${kind}. User-data is kept in Terraform's state and on the machine's disk, and some clouds serve it to every process there.`,
-        'Fetch it from a secret store during the boot; for a login, use an SSH key or a hash.',
-      ),
-    );
-    if (findings.length > 20 * MOST_PER_RULE) break;
-  }
-  const masker = new Masker(secrets.map(({ value }) => value));
-  const unique = new Map(findings.reverse().map((finding) => [keyOf(finding), finding]));
+  if (secrets.refusal) throw secrets.refusal;
+  const findings = new Budget().timed(() => {
+    const hidden = mended?.parts[0]?.config ? applyRules(mended, options) : [];
+    const all = [...inBranches(userData, options), ...hidden.filter(({ rule }) => rule !== 'size-limit')];
+    return blameUnrendered(all, userData.payload);
+  });
+  const masker = new Masker(secrets.values);
+  const unique = new Map([...findings, ...secrets.findings].map((finding) => [keyOf(finding), finding]));
   return [...unique.values()]
-    .reverse()
     .sort((a, b) => (a.file ?? '').localeCompare(b.file ?? '') || (a.line ?? 0) - (b.line ?? 0))
     .map((finding) => ({ ...finding, message: finding.message.replace(/`[^`]+`/g, (quoted) => masker.mask(quoted)) }));
 }
 
 /** The secret values that lint spots, to be masked wherever the user-data is shown. */
 export async function findSecrets(userData: UserData): Promise<string[]> {
-  const mended = await withHeader(userData, { cloud: { name: 'nocloud' } });
-  const found = await Promise.all([mended ?? userData, ...userData.otherBranches].map(scanForSecrets));
-  return [...new Set(found.flat().map(({ value }) => value))];
+  const mended = await withHeader(userData, 'nocloud');
+  const scans = await Promise.all([mended ?? userData, ...userData.otherBranches].map(scanForSecrets));
+  return [...new Set(scans.flatMap(({ values }) => values))];
+}
+
+function inBranches(userData: UserData, options: LintOptions): Finding[] {
+  const branches = [userData, ...userData.otherBranches].map((branch) => applyRules(branch, options));
+  const keys = branches.map((findings) => new Set(findings.map(keyOf)));
+  const isInAll = (finding: Finding): boolean => keys.every((inBranch) => inBranch.has(keyOf(finding)));
+  return branches.flat().filter((finding) => !DEPENDS_ON_BRANCH.test(finding.rule) || isInAll(finding));
 }
 
 function applyRules(userData: UserData, options: LintOptions): Finding[] {
@@ -143,13 +128,13 @@ function applyRules(userData: UserData, options: LintOptions): Finding[] {
 }
 
 /** A config that is ignored for its header, with the header mended, so that its other mistakes show in the same run. */
-async function withHeader({ parts, mime, payload }: UserData, { cloud }: LintOptions): Promise<UserData | undefined> {
+async function withHeader({ parts, mime, payload }: UserData, cloud: CloudName): Promise<UserData | undefined> {
   const [part] = parts;
   if (mime || parts.length !== 1 || part?.dropped !== 'type' || /template\s*:\s*jinja/i.test(part.text.text))
     return undefined;
   const body = part.text.slice(part.text.text.startsWith('\ufeff') ? 1 : 0);
   const text = MappedText.concat([MappedText.computed('#cloud-config\n', part.location), body]);
-  return readUserData({ ...payload, text }, cloud.name);
+  return readUserData({ ...payload, text }, cloud);
 }
 
 function keyOf({ rule, file, line, message }: Finding): string {

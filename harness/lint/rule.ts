@@ -1,3 +1,4 @@
+import { shorten } from '../source/excerpts.js';
 import type { Finding, Severity } from '../source/finding.js';
 import type { Location } from '../source/location.js';
 import type { CloudName } from '../source/payload.js';
@@ -19,6 +20,9 @@ export interface LintContext extends LintOptions {
 }
 
 export type Rule = (context: LintContext) => Iterable<Finding>;
+
+/** How many errors, and how many warnings, one rule function reports. */
+export const MOST_PER_RULE = 50;
 
 export function report(
   severity: Severity,
@@ -45,7 +49,7 @@ export function errorIf(certain: unknown): Severity {
 
 /** A name from the user's text, short enough for a message. */
 export function quote(name: string): string {
-  return `\`${name.length > 80 ? `${name.slice(0, 77)}...` : name}\``;
+  return `\`${shorten(name, 120)}\``;
 }
 
 export function codePointOf(character: string): string {

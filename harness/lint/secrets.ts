@@ -1,10 +1,13 @@
+import type { Finding } from '../source/finding.js';
 import type { Location } from '../source/location.js';
 import type { MappedText } from '../source/mapped-text.js';
 import { walkConfig } from '../userdata/config-node.js';
 import { hasStandIn } from '../userdata/jinja.js';
+import { Budget, LimitError } from '../userdata/limits.js';
 import type { UserData } from '../userdata/model.js';
+import { MOST_PER_RULE, warning } from './rule.js';
 
-export interface Secret {
+interface Secret {
   value: string;
   /** What it is, in words that give none of it away. */
   kind: string;
@@ -34,9 +37,57 @@ const NOT_A_VALUE = /^(true|false|none|null|random|r|required|optional|enabled|d
 // The scanner takes longer to load than the rest of lint takes to run, and every token that it knows looks like this.
 const TOKEN_LIKE = /\b(?:[a-z]{2,10}[_-]|SG\.|hooks\.slack\.com\/)(?=[\w./-]{0,60}[A-Z\d])[\w./-]{0,60}[A-Za-z\d]{20}/;
 
-export async function scanForSecrets(userData: UserData): Promise<Secret[]> {
-  const secrets: Secret[] = [];
-  for (const { config } of userData.parts) {
+// The masker puts each secret into a pattern, and V8 refuses a pattern with a longer literal than 32,767 characters.
+const MASKABLE_PIECE = /.{1,3000}/gu;
+const LONGEST_WHOLE_SECRET = 3000;
+
+interface SecretScan {
+  /** To be masked wherever the user-data is shown. */
+  values: string[];
+  findings: Finding[];
+  /** The limit at which the scan stopped. */
+  refusal?: LimitError;
+}
+
+export async function scanForSecrets(userData: UserData): Promise<SecretScan> {
+  const scan: SecretScan = { values: [], findings: [] };
+  const budget = new Budget();
+  const keep = (secrets: Iterable<Secret>): void => {
+    for (const secret of secrets) {
+      const { value, hashed, location } = secret;
+      budget.spend('secretCharacters', value.length, undefined);
+      scan.values.push(...(value.length > LONGEST_WHOLE_SECRET ? (value.match(MASKABLE_PIECE) ?? []) : [value]));
+      const isNewLine = !scan.findings.some(({ file, line }) => file === location?.file && line === location?.line);
+      if (!hashed && isNewLine && scan.findings.length < MOST_PER_RULE) scan.findings.push(describe(secret));
+    }
+  };
+  const decoded = userData.files.flatMap(({ content, encoded }) => (encoded && content) || []);
+  const texts = [...userData.parts.map((part) => part.text), ...decoded];
+  try {
+    const withTokens = budget.timed(() => {
+      keep(underSecretKeys(userData));
+      for (const text of texts) keep(byPattern(text));
+      return texts.filter(({ text }) => TOKEN_LIKE.test(text));
+    });
+    for (const text of withTokens) keep(await scanForTokens(text));
+  } catch (error) {
+    if (!(error instanceof LimitError)) throw error;
+    scan.refusal = error;
+  }
+  return scan;
+}
+
+function describe({ kind, location }: Secret): Finding {
+  return warning(
+    'secret-in-user-data',
+    location,
+    `This is ${kind}. User-data is kept in Terraform's state and on the machine's disk, and some clouds serve it to every process there.`,
+    'Fetch it from a secret store during the boot; for a login, use an SSH key or a hash.',
+  );
+}
+
+function* underSecretKeys({ parts }: UserData): Iterable<Secret> {
+  for (const { config } of parts) {
     for (const [node, path] of config ? walkConfig(config) : []) {
       if (node.kind !== 'scalar' || node.jinja || node.value === null || typeof node.value === 'boolean') continue;
       const isList = path[0] === 'chpasswd' && path[1] === 'list';
@@ -44,35 +95,29 @@ export async function scanForSecrets(userData: UserData): Promise<Secret[]> {
       const values = isList
         ? Array.from(node.text.text.matchAll(/:(.+)/g), (match) => match[1] ?? '')
         : [node.text.text];
+      const kind = /passw|list/.test(path.join()) ? 'a password' : 'a token';
       for (const value of values.filter((other) => !/^(R|RANDOM|[*!]*|\$\{.*)$/.test(other))) {
-        const kind = /passw|list/.test(path.join()) ? 'a password' : 'a token';
-        secrets.push({ value, kind, location: node.location, hashed: /^\$\w+\$/.test(value) });
+        yield { value, kind, location: node.location, hashed: /^\$\w+\$/.test(value) };
       }
     }
   }
-  const decoded = userData.files.flatMap(({ content, encoded }) => (encoded && content) || []);
-  for (const text of [...userData.parts.map((part) => part.text), ...decoded]) {
-    for (const { groups, index } of text.text.matchAll(PRIVATE_KEY)) {
-      const lines = groups?.value?.split(/\\n|\s+/).filter((line) => line.length >= 8) ?? [];
-      if (lines.length) secrets.push({ value: lines.join('\n'), kind: 'a private key', location: text.locate(index) });
-    }
-    for (const [kind, pattern] of PATTERNS) {
-      for (const { groups, index } of text.text.matchAll(pattern)) {
-        const value = groups?.value ?? '';
-        const isComment = /^\s*#/.test(
-          text.text
-            .slice(Math.max(0, index - 200), index)
-            .split('\n')
-            .at(-1) ?? '',
-        );
-        if (isComment && kind === 'a password or token') continue;
-        if (!NOT_A_VALUE.test(value) && !hasStandIn(value) && !value.includes('{{'))
-          secrets.push({ value, kind, location: text.locate(index) });
-      }
-    }
-    if (TOKEN_LIKE.test(text.text)) secrets.push(...(await scanForTokens(text)));
+}
+
+function* byPattern(source: MappedText): Iterable<Secret> {
+  const { text } = source;
+  for (const { groups, index } of text.matchAll(PRIVATE_KEY)) {
+    const lines = groups?.value?.split(/\\n|\s+/).filter((line) => line.length >= 8) ?? [];
+    if (lines.length) yield { value: lines.join('\n'), kind: 'a private key', location: source.locate(index) };
   }
-  return secrets;
+  for (const [kind, pattern] of PATTERNS) {
+    for (const { groups, index } of text.matchAll(pattern)) {
+      const value = groups?.value ?? '';
+      const isComment = /(^|[\r\n])[ \t]*#.*$/.test(text.slice(Math.max(0, index - 200), index));
+      if (isComment && kind === 'a password or token') continue;
+      if (NOT_A_VALUE.test(value) || hasStandIn(value) || value.includes('{{')) continue;
+      yield { value, kind, location: source.locate(index) };
+    }
+  }
 }
 
 async function scanForTokens(text: MappedText): Promise<Secret[]> {

@@ -10,12 +10,12 @@ export function isGzip(bytes: Uint8Array): boolean {
 export function gunzip(bytes: Buffer, budget: Budget, location: Location): Buffer | undefined {
   let unpacked: Buffer;
   try {
-    unpacked = gunzipSync(bytes, { maxOutputLength: budget.bytesLeft + 1 });
+    unpacked = gunzipSync(bytes, { maxOutputLength: budget.left('bytes') + 1 });
   } catch (error) {
-    if (error instanceof RangeError) budget.spendBytes(Number.POSITIVE_INFINITY, location);
+    if (error instanceof RangeError) budget.spend('bytes', Number.POSITIVE_INFINITY, location);
     return undefined;
   }
-  budget.spendBytes(unpacked.length, location);
+  budget.spend('bytes', unpacked.length, location);
   return unpacked;
 }
 

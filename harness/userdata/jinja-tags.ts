@@ -1,3 +1,6 @@
+import type { MappedText } from '../source/mapped-text.js';
+import { type Budget, checkDepth } from './limits.js';
+
 export interface JinjaTag {
   kind: 'expression' | 'statement' | 'comment';
   /** A statement's first word. */
@@ -20,11 +23,12 @@ export interface JinjaError {
 
 const KINDS = { '{{': 'expression', '{%': 'statement', '{#': 'comment' } as const;
 const CLOSERS = { '{{': '}}', '{%': '%}', '{#': '#}' } as const;
-const STRING = /"(?:[^"\\]|\\[\s\S])*"|'(?:[^'\\]|\\[\s\S])*'/y;
+const STRING = /"(?:[^"\\]|\\[\s\S])*"|'(?:[^'\\]|\\[\s\S])*'/g;
 const OPERATOR_WORD = /\b(and|or|not|in|if|else)\b/g;
 
 /** The tags of a template, up to its first error. */
-export function readTags(text: string): { tags: JinjaTag[]; error?: JinjaError } {
+export function readTags(template: MappedText, budget: Budget): { tags: JinjaTag[]; error?: JinjaError } {
+  const { text } = template;
   const tags: JinjaTag[] = [];
   let from = 0;
   for (;;) {
@@ -37,7 +41,8 @@ export function readTags(text: string): { tags: JinjaTag[]; error?: JinjaError }
       return { tags, error: inRaw ? { kind: 'syntax', offset: from - 1, message } : undefined };
     }
     const opener = match[0] as keyof typeof KINDS;
-    const tag = readTag(text, match.index, opener);
+    budget.spend('jinjaTags', 1, template.locate(match.index));
+    const tag = readTag(template, match.index, opener);
     if (!tag) {
       const foreign = opener === '{#' && text[match.index - 1] === '$';
       const message = foreign ? 'the `{#` of `${#...}` opens a jinja comment' : `\`${opener}\` is never closed`;
@@ -52,25 +57,31 @@ export function readTags(text: string): { tags: JinjaTag[]; error?: JinjaError }
   }
 }
 
-function readTag(text: string, start: number, opener: keyof typeof KINDS): JinjaTag | undefined {
-  const kind = KINDS[opener];
-  let code = '';
-  let depth = 0;
-  let at = start + 2;
-  while (depth > 0 || !text.startsWith(CLOSERS[opener], at)) {
-    if (at >= text.length) return undefined;
-    const character = text.charAt(at);
-    if (kind !== 'comment' && (character === '"' || character === "'")) {
-      STRING.lastIndex = at;
-      if (!STRING.test(text)) return undefined;
-      code += '""';
-      at = STRING.lastIndex;
-      continue;
-    }
-    if (kind !== 'comment') depth += Number(character === '{') - Number(character === '}');
-    code += character;
-    at++;
+/** The offset of the delimiter that closes the tag whose code starts at `from`, or -1. */
+function findCloser(template: MappedText, from: number, closer: string): number {
+  const { text } = template;
+  if (closer === '#}') return text.indexOf(closer, from);
+  const marks = new RegExp(`${STRING.source}|["'%()[\\]{}]`, 'g');
+  marks.lastIndex = from;
+  let braces = 0;
+  let brackets = 0;
+  for (const { 0: mark, index } of text.matchAll(marks)) {
+    if (braces <= 0 && text.startsWith(closer, index)) return index;
+    if (mark === '"' || mark === "'") break;
+    braces += Number(mark === '{') - Number(mark === '}');
+    brackets += Number(mark === '(' || mark === '[') - Number(mark === ')' || mark === ']');
+    checkDepth('jinja', braces + brackets, template.locate(index));
   }
+  return -1;
+}
+
+function readTag(template: MappedText, start: number, opener: keyof typeof KINDS): JinjaTag | undefined {
+  const { text } = template;
+  const kind = KINDS[opener];
+  const at = findCloser(template, start + 2, CLOSERS[opener]);
+  if (at < 0) return undefined;
+  const written = text.slice(start + 2, at);
+  const code = kind === 'comment' ? written : written.replace(STRING, '""');
   const end = at + 2;
   const inner = code.replace(/^[-+]|[-+]$/g, '').trim();
   const name = kind === 'statement' ? (/^\w*/.exec(inner)?.[0] ?? '') : '';

@@ -2,6 +2,7 @@
 // each `if` stays, a loop runs once, and each expression becomes a stand-in that YAML and the shell take for a word.
 import { MappedText } from '../source/mapped-text.js';
 import { type JinjaError, type JinjaTag, readTags } from './jinja-tags.js';
+import { type Budget, checkDepth } from './limits.js';
 
 export interface JinjaSketch {
   text: MappedText;
@@ -39,11 +40,10 @@ function standInFor(expression: string): string {
 }
 
 /** Takes arm number `branch` of every `if`, or its last one. */
-export function sketchJinja(template: MappedText, branch: number): JinjaSketch {
-  const { tags, error } = readTags(template.text);
-  const arms = countArms(tags);
-  if (error || !(arms instanceof Map))
-    return { text: template, tags, branches: 1, error: error ?? (arms as JinjaError) };
+export function sketchJinja(template: MappedText, branch: number, budget: Budget): JinjaSketch {
+  const { tags, error } = readTags(template, budget);
+  const arms = error ?? countArms(tags);
+  if (!(arms instanceof Map)) return { text: template, tags, branches: 1, error: arms };
 
   const pieces = [template.slice(0, 0)];
   const open: OpenBlock[] = [];
@@ -66,7 +66,7 @@ export function sketchJinja(template: MappedText, branch: number): JinjaSketch {
       const chosen = tag.name === 'if' ? Math.min(branch, (arms.get(tag) ?? 1) - 1) : silent ? -1 : 0;
       const block = { tag, arm: chosen, chosen };
       setArm(block, 0);
-      open.push(block);
+      checkDepth('jinja', open.push(block), template.locate(tag.start));
     } else if (top && (tag.name === 'elif' || tag.name === 'else')) setArm(top, top.arm + 1);
     else if (top && tag.name === `end${top.tag.name}`) {
       setArm(top, top.chosen);

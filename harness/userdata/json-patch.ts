@@ -1,32 +1,40 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Location } from '../source/location.js';
 import { type ConfigNode, type ConfigValue, type MapNode, nodeAt, plainValue } from './config-node.js';
-import { LIMITS, LimitError } from './limits.js';
+import { type Budget, checkDepth, LimitError } from './limits.js';
 import { computedScalar } from './yaml.js';
 
 /** The config after a `#cloud-config-jsonp` part, or undefined when the patch cannot be applied. */
-export async function applyJsonPatch(config: MapNode, text: string, location: Location): Promise<MapNode | undefined> {
-  const { applyOperation } = (await import('fast-json-patch')).default;
-  let value = plainValue(config);
-  let copied = 0;
-  try {
-    for (const operation of JSON.parse(text.trimStart().replace(/^#cloud-config-jsonp/, ''))) {
-      value = applyOperation(value, operation, true).newDocument;
-      // Each copy can double the config.
-      if (operation.op === 'copy') copied += JSON.stringify(value).length;
-      if (copied > LIMITS.bytes) throw new LimitError(`its patch copies more than ${LIMITS.bytes >> 20} MiB`, location);
+export async function applyJsonPatch(
+  config: MapNode,
+  text: string,
+  location: Location,
+  budget: Budget,
+): Promise<MapNode | undefined> {
+  const { applyOperation, getValueByPointer } = (await import('fast-json-patch')).default;
+  budget.spend('patchBytes', text.length, location);
+  return budget.timed(() => {
+    let value = plainValue(config);
+    try {
+      for (const operation of JSON.parse(text.trimStart().replace(/^#cloud-config-jsonp/, ''))) {
+        // Each copy can double the config.
+        const copied = operation.op === 'copy' ? JSON.stringify(getValueByPointer(value, operation.from)) : '';
+        budget.spend('patchBytes', copied.length, location);
+        value = applyOperation(value, operation, true).newDocument;
+      }
+    } catch (error) {
+      if (error instanceof RangeError) checkDepth('JSON patch', Infinity, location);
+      if (error instanceof LimitError) throw error;
+      return undefined;
     }
-  } catch (error) {
-    if (error instanceof LimitError) throw error;
-    return undefined;
-  }
-  const patched = toNode(value, config, location, 0);
-  return patched.kind === 'map' ? patched : undefined;
+    const patched = toNode(value, config, location, 0);
+    return patched.kind === 'map' ? patched : undefined;
+  });
 }
 
 /** What the patch left alone keeps its place in the source. */
 function toNode(value: ConfigValue, old: ConfigNode | undefined, location: Location, depth: number): ConfigNode {
-  if (depth > LIMITS.depth) throw new LimitError(`its patch nests deeper than ${LIMITS.depth} levels`, location);
+  checkDepth('JSON patch', depth, location);
   if (old && isDeepStrictEqual(plainValue(old), value)) return old;
   if (Array.isArray(value)) {
     return {

@@ -1,14 +1,28 @@
+import { runInNewContext } from 'node:vm';
 import type { Location } from '../source/location.js';
 
-/** How much user-data the model takes in. Each is far beyond what a cloud accepts. */
-export const LIMITS = {
-  bytes: 4 * 1024 * 1024,
-  parts: 256,
-  depth: 64,
-  yamlTokens: 200_000,
-  yamlNodes: 100_000,
-  shellCommands: 20_000,
+const MIB = 1024 * 1024;
+
+/** What one payload may have in all, and how a refusal words it. Each is far beyond what a cloud accepts. */
+const TOTALS = {
+  bytes: [4 * MIB, 'it unpacks to more than 4 MiB'],
+  lines: [100_000, 'it has more than 100,000 lines'],
+  parts: [256, 'it has more than 256 parts'],
+  yamlTokens: [200_000, 'its YAML has more than 200,000 tokens'],
+  yamlValues: [100_000, 'its YAML, with aliases expanded, has more than 100,000 values'],
+  yamlBytes: [4 * MIB, 'its YAML, with aliases expanded, is larger than 4 MiB'],
+  patchBytes: [MIB / 4, 'its JSON patches, with what they copy, are larger than 256 KiB'],
+  jinjaTags: [20_000, 'it has more than 20,000 jinja tags'],
+  shellTokens: [200_000, 'its shell code has more than 200,000 words and signs'],
+  shellCommands: [20_000, 'its shell code has more than 20,000 commands'],
+  secretCharacters: [100_000, 'its secrets have more than 100,000 characters'],
 } as const;
+/** The shell's levels are those of its syntax tree, of which one `if` takes three. */
+const DEPTHS = { MIME: 64, YAML: 64, 'JSON patch': 64, jinja: 64, 'shell syntax': 128 } as const;
+const MOST_SECONDS = 10;
+
+export const MOST_BYTES = TOTALS.bytes[0];
+export const MOST_LINES = TOTALS.lines[0];
 
 export class LimitError extends Error {
   constructor(
@@ -19,21 +33,34 @@ export class LimitError extends Error {
   }
 }
 
-/** Counts what one payload unpacks to, so that many small bombs are refused like one large one. */
+export function checkDepth(what: keyof typeof DEPTHS, depth: number, location: Location | undefined): void {
+  if (depth > DEPTHS[what]) throw new LimitError(`its ${what} nests deeper than ${DEPTHS[what]} levels`, location);
+}
+
+/** Counts over a whole payload, so that many small bombs are refused like one large one. */
 export class Budget {
-  #bytes: number = LIMITS.bytes;
-  #parts: number = LIMITS.parts;
+  readonly #spent = new Map<keyof typeof TOTALS, number>();
+  #milliseconds = MOST_SECONDS * 1000;
 
-  get bytesLeft(): number {
-    return this.#bytes;
+  left(what: keyof typeof TOTALS): number {
+    return TOTALS[what][0] - (this.#spent.get(what) ?? 0);
   }
 
-  spendBytes(count: number, location: Location): void {
-    this.#bytes -= count;
-    if (this.#bytes < 0) throw new LimitError(`it unpacks to more than ${LIMITS.bytes >> 20} MiB`, location);
+  spend(what: keyof typeof TOTALS, count: number, location: Location | undefined): void {
+    if (count > this.left(what)) throw new LimitError(TOTALS[what][1], location);
+    this.#spent.set(what, (this.#spent.get(what) ?? 0) + count);
   }
 
-  spendPart(location: Location): void {
-    if (--this.#parts < 0) throw new LimitError(`it has more than ${LIMITS.parts} parts`, location);
+  /** Spends time. Text within every other limit can still make a pattern backtrack, and only a script's time-out stops that. */
+  timed<T>(work: () => T): T {
+    const started = performance.now();
+    try {
+      return runInNewContext('work()', { work }, { timeout: Math.max(1, Math.round(this.#milliseconds)) });
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
+      throw new LimitError(`reading it takes more than ${MOST_SECONDS} seconds`);
+    } finally {
+      this.#milliseconds -= performance.now() - started;
+    }
   }
 }

@@ -1,7 +1,7 @@
 // Splits a message as Python's `email` package does, keeping the source position of every body.
 import type { Location } from '../source/location.js';
 import type { MappedText } from '../source/mapped-text.js';
-import { LIMITS, LimitError } from './limits.js';
+import { type Budget, checkDepth } from './limits.js';
 
 export interface MimeHeader {
   value: string;
@@ -29,15 +29,15 @@ const HEADER_LINE = /(?:From .*|([!-9;-~]*):(.*)|[ \t](.*))(?:\r?\n|\r|$)/y;
 
 export function splitMime(
   text: MappedText,
+  budget: Budget,
   message: MimeMessage = { leaves: [], defects: [] },
   depth = 0,
 ): MimeMessage {
-  if (depth > LIMITS.depth) throw new LimitError(`its parts nest deeper than ${LIMITS.depth} levels`, text.locate(0));
+  checkDepth('MIME', depth, text.locate(0));
   const entity = readEntity(text);
   if (!entity.type.startsWith('multipart/')) {
-    if (message.leaves.push(entity) > LIMITS.parts) {
-      throw new LimitError(`it has more than ${LIMITS.parts} parts`, text.locate(0));
-    }
+    budget.spend('parts', 1, text.locate(0));
+    message.leaves.push(entity);
     return message;
   }
   const contentType = entity.headers.get('content-type');
@@ -58,8 +58,8 @@ export function splitMime(
     const content = entity.body.slice(mark.end, next?.start);
     if (content.text === '') continue;
     // The line break before a boundary belongs to the boundary.
-    const lineBreak = /\r?\n$/.exec(content.text.slice(-2))?.[0] ?? '';
-    splitMime(content.slice(0, content.text.length - lineBreak.length), message, depth + 1);
+    const lineBreak = /(\r\n?|\n)$/.exec(content.text.slice(-2))?.[0] ?? '';
+    splitMime(content.slice(0, content.text.length - lineBreak.length), budget, message, depth + 1);
   }
   return message;
 }
@@ -83,14 +83,14 @@ function readEntity(text: MappedText): MimeEntity {
     } else if (last && continuation) last.value += ` ${continuation.trim()}`;
     offset += line.length;
   }
-  offset += /^\r?\n/.exec(text.text.slice(offset, offset + 2))?.[0].length ?? 0;
+  offset += /^(\r\n?|\n)/.exec(text.text.slice(offset, offset + 2))?.[0].length ?? 0;
   const declared = headers.get('content-type')?.value.split(';')[0]?.trim().toLowerCase() ?? '';
   return { headers, type: declared.split('/').length === 2 ? declared : 'text/plain', body: text.slice(offset) };
 }
 
 function findBoundaries(text: string, boundary: string): { start: number; end: number; closing: boolean }[] {
   const marks = [];
-  for (const match of text.matchAll(/(?<=^|\n)--(.*)(?:\r?\n|$)/g)) {
+  for (const match of text.matchAll(/(?<=^|[\r\n])--(.*)(?:\r\n?|\n|$)/g)) {
     const name = match[1]?.trimEnd();
     if (name !== boundary && name !== `${boundary}--`) continue;
     marks.push({ start: match.index, end: match.index + match[0].length, closing: name !== boundary });

@@ -69,11 +69,11 @@ const MOST_BRANCHES = 4;
 export async function readUserData(payload: Payload, cloud: CloudName): Promise<UserData> {
   try {
     const budget = new Budget();
-    const unpacked = unpackPayload(payload, cloud, budget);
+    const unpacked = budget.timed(() => unpackPayload(payload, cloud, budget));
     const userData = await readBranch(payload, unpacked, 0, budget);
     const branches = Math.min(MOST_BRANCHES, Math.max(1, ...userData.parts.map((part) => part.jinja?.branches ?? 1)));
     for (let branch = 1; branch < branches; branch++) {
-      userData.otherBranches.push(await readBranch(payload, unpacked, branch, new Budget()));
+      userData.otherBranches.push(await readBranch(payload, unpacked, branch, budget));
     }
     return userData;
   } catch (error) {
@@ -88,15 +88,16 @@ export async function readUserData(payload: Payload, cloud: CloudName): Promise<
 }
 
 async function readBranch(payload: Payload, unpacked: Unpacked, branch: number, budget: Budget): Promise<UserData> {
-  const parts = unpacked.parts.map((part) => readPart(part, branch));
+  const parts = budget.timed(() => unpacked.parts.map((part) => readPart(part, branch, budget)));
   let root: MapNode = { kind: 'map', location: payload.origin, entries: new Map() };
   for (const part of parts) {
     if (part.type === JSON_PATCH && !part.dropped) {
-      const patched = await applyJsonPatch(root, part.body.text, part.location);
+      const patched = await applyJsonPatch(root, part.body.text, part.location, budget);
       if (patched) root = patched;
       else part.dropped = 'patch';
     } else if (part.config && !part.dropped) {
-      const { merged, losses } = mergeConfig(root, part.config, part.mergeRule ?? DEFAULT_MERGE_RULE);
+      const { config, mergeRule = DEFAULT_MERGE_RULE } = part;
+      const { merged, losses } = budget.timed(() => mergeConfig(root, config, mergeRule));
       root = merged;
       part.losses = losses;
     }
@@ -111,17 +112,17 @@ async function readBranch(payload: Payload, unpacked: Unpacked, branch: number, 
       return node !== undefined && holdsJinja(node);
     },
   };
-  const scripts = readScripts(parts, root, files);
+  const scripts = budget.timed(() => readScripts(parts, root, files));
   const incomplete = parts.some((part) => part.opaque);
   return { ...unpacked, payload, parts, config, files, scripts, otherBranches: [], incomplete };
 }
 
-function readPart(raw: RawPart, branch: number): Part {
+function readPart(raw: RawPart, branch: number, budget: Budget): Part {
   const part: Part = { ...raw, body: raw.text, losses: [] };
   if (raw.type === JINJA) {
     const header = /^##[ \t]*template:[ \t]*jinja[ \t\r]*\n/i.exec(raw.text.text)?.[0];
     if (!header) return { ...part, dropped: 'jinja-header' };
-    part.jinja = sketchJinja(raw.text.slice(header.length), branch);
+    part.jinja = sketchJinja(raw.text.slice(header.length), branch, budget);
     part.body = part.jinja.text;
     if (part.jinja.error) return { ...part, dropped: 'jinja' };
     const type = sniffType(part.body.text) ?? '';
@@ -130,12 +131,12 @@ function readPart(raw: RawPart, branch: number): Part {
     part.type = type;
   }
   if (!HANDLED_TYPES.includes(part.type)) return { ...part, dropped: 'type' };
-  if (part.type === CLOUD_CONFIG || part.type === ARCHIVE) return readConfigPart(part);
+  if (part.type === CLOUD_CONFIG || part.type === ARCHIVE) return readConfigPart(part, budget);
   return { ...part, opaque: part.type.startsWith('text/x-include') || part.type === 'text/part-handler' };
 }
 
-function readConfigPart(part: Part): Part {
-  const yaml = readYaml(part.body, part.location, Boolean(part.jinja));
+function readConfigPart(part: Part, budget: Budget): Part {
+  const yaml = readYaml(part.body, part.location, { jinja: Boolean(part.jinja), budget });
   const { root, error, source } = yaml;
   if (part.jinja && root?.kind !== 'map') {
     // An expression that starts a line may render to whole keys or items, which no stand-in can imitate.

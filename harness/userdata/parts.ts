@@ -3,7 +3,8 @@ import { MappedText } from '../source/mapped-text.js';
 import type { CloudName, Payload } from '../source/payload.js';
 import { nodeAt, scalarAt, stringAt } from './config-node.js';
 import { decodeQuotedPrintable, decodeStrictBase64, gunzip, isGzip } from './encodings.js';
-import type { Budget } from './limits.js';
+import { type Budget, MOST_LINES } from './limits.js';
+import { numberCrLines } from './line-ends.js';
 import { headerParameter, type MimeDefect, type MimeEntity, splitMime } from './mime.js';
 import { ARCHIVE, CLOUD_CONFIG, isGzipType, isSniffed, NOT_MULTIPART, sniffType } from './part-types.js';
 import { readYaml } from './yaml.js';
@@ -37,19 +38,19 @@ const MIME_SEARCH_BYTES = 4096;
 
 export function unpackPayload(payload: Payload, cloud: CloudName, budget: Budget): Unpacked {
   const { origin } = payload;
-  budget.spendBytes(payload.text.text.length, origin);
-  const text = (cloud === 'ec2' && withoutBase64(payload, budget)) || payload.text;
+  budget.spend('bytes', payload.text.text.length, origin);
+  budget.spend('lines', payload.text.text.split(/\r\n?|\n/, MOST_LINES + 2).length - 1, origin);
+  const text = (cloud === 'ec2' && withoutBase64(payload, budget)) || numberCrLines(payload.text);
   const start = Buffer.from(text.text.slice(0, MIME_SEARCH_BYTES)).toString('latin1', 0, MIME_SEARCH_BYTES);
   const mime = /mime-version:/i.test(start);
-  const message = mime ? splitMime(text) : undefined;
+  const message = mime ? splitMime(text, budget) : undefined;
   const found: RawPart[] = message
     ? message.leaves.map((leaf) => readLeaf(leaf, origin, budget))
     : [{ type: sniffType(text.text) ?? NOT_MULTIPART, filename: '', text, location: text.locate(0) ?? origin }];
   const parts: RawPart[] = [];
   let attached = 0;
   for (const outer of text.text === '' ? [] : found) {
-    for (const part of outer.type === ARCHIVE ? readArchive(outer) : [outer]) {
-      budget.spendPart(part.location);
+    for (const part of outer.type === ARCHIVE ? readArchive(outer, budget) : [outer]) {
       if (!part.type.startsWith('text/x-include')) attached++;
       parts.push({ ...part, filename: part.filename || `part-${String(attached).padStart(3, '0')}` });
     }
@@ -91,9 +92,10 @@ function readLeaf({ headers, type: declaredType, body }: MimeEntity, origin: Loc
 }
 
 /** An archive that is not a YAML list stays one part, so that lint can say what is wrong with it. */
-function readArchive(archive: RawPart): RawPart[] {
-  const { root } = readYaml(archive.text, archive.location);
+function readArchive(archive: RawPart, budget: Budget): RawPart[] {
+  const { root } = readYaml(archive.text, archive.location, { budget });
   if (root?.kind !== 'list') return [archive];
+  budget.spend('parts', root.items.length, archive.location);
   return root.items.flatMap((entry) => {
     const content = entry.kind === 'scalar' ? entry : scalarAt(entry, 'content');
     if (typeof content?.value !== 'string') return [];

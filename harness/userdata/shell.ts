@@ -12,6 +12,7 @@ export interface ParsedShell {
 }
 
 const MOST_NESTED_WORK = 500_000;
+const DEEPEST_WALK = 1000;
 
 /** Parses as bash, whose grammar includes that of `sh`. */
 export function parseShell(code: string): ParsedShell {
@@ -24,31 +25,27 @@ export function parseShell(code: string): ParsedShell {
       errors.push({ offset: node.name.end, message: "unexpected token '('" });
     }
     if (node.type === 'HereDoc' && node.delimiter && !node.closing) {
-      errors.push({ offset: node.pos, message: `unterminated here-document` });
+      errors.push({ offset: node.pos, message: 'unterminated here-document' });
     }
   });
   return { tree, error: errors.sort((a, b) => a.offset - b.offset)[0] };
 }
 
-/** Whether `code` is whole commands: nothing is left open, and it does not run on into the next line. */
-export function isCompleteShell(code: string): boolean {
-  const probe = 'end_of_entry';
-  const { tree, error } = parseShell(`${code}\n${probe}\n`);
-  return !error && tree.commands.at(-1)?.pos === code.length + 1;
-}
-
 /** Visits every node with its ancestors, outermost first. */
 export function walkShell(root: SyntaxNode, visit: (node: SyntaxNode, ancestors: readonly SyntaxNode[]) => void): void {
-  const ancestors: SyntaxNode[] = [];
-  const descend = (node: SyntaxNode): void => {
+  const descend = (node: SyntaxNode, ancestors: readonly SyntaxNode[]): void => {
     // A script in escaped backticks counts its offsets in a text of its own.
     if (node.type === 'Script' && node.source !== undefined) return;
     visit(node, ancestors);
+    // A long chain such as `1+1+...` is a tree deeper than the stack.
+    if (ancestors.length > DEEPEST_WALK) return;
     // Each level of `$( )` parses its text again, so a long one that is deeply nested stays closed.
     if (node.type === 'CommandExpansion' && node.text.length * ancestors.length > MOST_NESTED_WORK) return;
-    ancestors.push(node);
-    forEachChild(node, descend);
-    ancestors.pop();
+    let inner: SyntaxNode[] | undefined;
+    forEachChild(node, (child) => {
+      inner ??= [...ancestors, node];
+      descend(child, inner);
+    });
   };
-  descend(root);
+  descend(root, []);
 }

@@ -1,7 +1,8 @@
 // The `yaml` library reads YAML 1.2 and cloud-init's PyYAML reads 1.1. This file closes the gaps in their syntax.
 import { CST, type Document, Lexer, parseDocument, type YAMLError } from 'yaml';
 import { MappedText } from '../source/mapped-text.js';
-import { LIMITS, LimitError } from './limits.js';
+import { type Budget, checkDepth, MOST_BYTES } from './limits.js';
+import { withLfForCr } from './line-ends.js';
 
 export interface YamlError {
   kind: 'character' | 'tab' | 'syntax';
@@ -20,10 +21,12 @@ const UNPRINTABLE = /[^\t\n\r\x20-\x7e\x85\xa0-\ud7ff\ue000-\ufffd\u{10000}-\u{1
 const QUOTED = /"(?:[^"\\]|\\[\s\S])*"|'(?:[^']|'')*'/y;
 const FLOW_TOKEN = /(?<=[\s,:[{])(?:"(?:[^"\\]|\\[\s\S])*"|'(?:[^']|'')*')|(?<=\s)#.*|[[\]{}]/g;
 const MOST_REPAIRS = 100;
-const MOST_REPAIRED_BYTES = 2 * LIMITS.bytes;
+const MOST_REPAIRED_BYTES = 2 * MOST_BYTES;
+const MOST_ADDED_INDENTATION = 128;
 
-export function parseYamlSyntax(text: MappedText): YamlSyntax {
-  let source = text;
+export function parseYamlSyntax(text: MappedText, budget: Budget): YamlSyntax {
+  let source = withLfForCr(text);
+  budget.spend('yamlTokens', countTokens(source.text, budget.left('yamlTokens')), source.locate(0));
   let tokens = scan(source);
   let work = 0;
   for (let repairs = 0; tokens.shallow && repairs < MOST_REPAIRS && work < MOST_REPAIRED_BYTES; repairs++) {
@@ -45,6 +48,13 @@ export function parseYamlSyntax(text: MappedText): YamlSyntax {
   return { source, document, error: { kind: 'syntax', offset: first.pos[0], message } };
 }
 
+/** Stops once the count is past `most`. */
+function countTokens(text: string, most: number): number {
+  let count = 0;
+  for (const _ of new Lexer().lex(text)) if (++count > most) break;
+  return count;
+}
+
 function failsInPyYaml({ code, message }: YAMLError): boolean {
   return code !== 'TAG_RESOLVE_FAILED' && !message.startsWith('Comments must be separated');
 }
@@ -61,13 +71,9 @@ function scan(source: MappedText): Scan {
   const flowStarts: number[] = [];
   let error: YamlError | undefined;
   let offset = 0;
-  let count = 0;
   let next: 'plain' | 'block' | undefined;
   let inHeader = false;
   for (const token of new Lexer().lex(text)) {
-    if (++count > LIMITS.yamlTokens) {
-      throw new LimitError(`its YAML has more than ${LIMITS.yamlTokens} tokens`, source.locate(offset));
-    }
     const type = next ?? CST.tokenType(token);
     next = undefined;
     if (type === 'scalar') {
@@ -91,12 +97,10 @@ function scan(source: MappedText): Scan {
         if (/^ *([\r\n,\]}#]|$)/.test(after)) return { shallow: [offset, offset + whole.length] };
       }
     } else if (type === 'block-scalar-header') inHeader = true;
-    else if (type === 'flow-seq-start' || type === 'flow-map-start') flowStarts.push(offset);
+    else if (type === 'flow-seq-start' || type === 'flow-map-start')
+      checkDepth('YAML', flowStarts.push(offset), source.locate(offset));
     else if (type === 'flow-seq-end' || type === 'flow-map-end') flowStarts.pop();
     else if (type !== 'comment' && type !== 'block') error ??= refusedIn(token, offset, flowStarts.length > 0);
-    if (flowStarts.length > LIMITS.depth) {
-      throw new LimitError(`its YAML nests deeper than ${LIMITS.depth} levels`, source.locate(offset));
-    }
     offset += token.length;
   }
   return { error };
@@ -126,7 +130,7 @@ function endOfFlow(text: string, start: number): number {
 /** Indentation means nothing inside quotes and brackets, so adding some leaves the value as it is. */
 function indentLines(source: MappedText, start: number, end: number): MappedText {
   const column = start - source.text.lastIndexOf('\n', start);
-  const indentation = ' '.repeat(Math.min(column, 2 * LIMITS.depth));
+  const indentation = ' '.repeat(Math.min(column, MOST_ADDED_INDENTATION));
   const pieces: MappedText[] = [];
   let from = 0;
   for (const match of source.text.slice(start, end).matchAll(/\n(?=.)/g)) {

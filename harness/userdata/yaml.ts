@@ -4,7 +4,7 @@ import { MappedText } from '../source/mapped-text.js';
 import type { ConfigNode, MapEntry, MapNode, ScalarNode, ScalarValue } from './config-node.js';
 import { decodeBase64 } from './encodings.js';
 import { hasStandIn, restoreJinja } from './jinja.js';
-import { LIMITS, LimitError } from './limits.js';
+import { Budget, checkDepth } from './limits.js';
 import { mapScalar, resolvePlain } from './yaml-scalars.js';
 import { parseYamlSyntax, type YamlError } from './yaml-syntax.js';
 
@@ -37,14 +37,20 @@ class LoadError extends Error {
   }
 }
 
-/** Reads YAML as PyYAML's safe loader does. `jinja` says that the text has stand-ins for expressions. */
-export function readYaml(text: MappedText, origin: Location, jinja = false): YamlReading {
-  const { source, document, error } = parseYamlSyntax(text);
-  if (document.errors.some(({ code }) => code === 'RESOURCE_EXHAUSTION')) {
-    throw new LimitError(`its YAML nests deeper than ${LIMITS.depth} levels`, origin);
-  }
+interface ReadOptions {
+  /** The text has stand-ins for jinja expressions. */
+  jinja?: boolean;
+  budget?: Budget;
+}
+
+/** Reads YAML as PyYAML's safe loader does. */
+export function readYaml(text: MappedText, origin: Location, options: ReadOptions = {}): YamlReading {
+  const { jinja = false, budget = new Budget() } = options;
+  const { source, document, error } = parseYamlSyntax(text, budget);
+  // The library's word for having run out of stack.
+  if (document.errors.some(({ code }) => code === 'RESOURCE_EXHAUSTION')) checkDepth('YAML', Infinity, origin);
   if (error) return { source, error, duplicates: [] };
-  const loader = new Loader(source, origin, jinja);
+  const loader = new Loader(source, origin, jinja, budget);
   try {
     return { source, root: loader.load(document.contents, 0, 0), duplicates: loader.duplicates };
   } catch (thrown) {
@@ -64,6 +70,7 @@ class Loader {
     readonly source: MappedText,
     readonly origin: Location,
     readonly jinja: boolean,
+    readonly budget: Budget,
   ) {}
 
   load(yaml: ParsedNode | null, fallbackOffset: number, depth: number): ConfigNode {
@@ -79,7 +86,8 @@ class Loader {
     if (yaml.tag && !STANDARD_TAG.test(yaml.tag)) {
       throw new LoadError('A value that starts with `!` is a tag, and this one is unknown', offset);
     }
-    const before = { nodes: this.#nodes, bytes: this.#bytes };
+    const before = { nodes: this.#nodes, bytes: this.#bytes, deepest: this.#deepest };
+    this.#deepest = depth;
     this.#count(1, isScalar(yaml) ? yaml.source.length : 0, depth, location);
     let node: ConfigNode;
     if (isScalar(yaml)) node = this.#scalar(yaml, location);
@@ -93,8 +101,9 @@ class Loader {
     if (yaml.anchor) {
       if (this.#anchors.has(yaml.anchor)) throw new LoadError('This anchor is already defined', offset);
       const size = { nodes: this.#nodes - before.nodes, bytes: this.#bytes - before.bytes };
-      this.#anchors.set(yaml.anchor, { node, ...size, depth: isScalar(yaml) ? 0 : this.#deepest - depth });
+      this.#anchors.set(yaml.anchor, { node, ...size, depth: this.#deepest - depth });
     }
+    this.#deepest = Math.max(this.#deepest, before.deepest);
     return node;
   }
 
@@ -102,11 +111,9 @@ class Loader {
     this.#nodes += nodes;
     this.#bytes += bytes;
     this.#deepest = Math.max(this.#deepest, depth);
-    if (depth > LIMITS.depth) throw new LimitError(`its YAML nests deeper than ${LIMITS.depth} levels`, location);
-    if (this.#nodes > LIMITS.yamlNodes || this.#bytes > LIMITS.bytes) {
-      const limit = `${LIMITS.yamlNodes} values or ${LIMITS.bytes >> 20} MiB`;
-      throw new LimitError(`its YAML, with aliases expanded, has more than ${limit}`, location);
-    }
+    checkDepth('YAML', depth, location);
+    this.budget.spend('yamlValues', nodes, location);
+    this.budget.spend('yamlBytes', bytes, location);
   }
 
   #map(pairs: readonly YamlPair[], offset: number, location: Location, depth: number): MapNode {

@@ -6,7 +6,7 @@ import { lint } from '../../harness/index.js';
 import type { CloudName } from '../../harness/source/payload.js';
 import { bootcheck, ROOT } from '../support/cli.js';
 import { folderWith } from '../support/files.js';
-import { configPart, mime } from '../userdata/payload.js';
+import { config, configPart, mime, sh } from '../userdata/payload.js';
 import { brief, SCHEMA_FILE } from './linting.js';
 
 const CORPUS = join(import.meta.dirname, '../fixtures/corpus');
@@ -100,12 +100,50 @@ describe('templates', () => {
   });
 });
 
-test('reads a file with CRLF, no final newline and an accent in its path', async () => {
-  const { findings } = await lintIn(
-    { 'mon dépôt/a b.yaml': '#cloud-config\r\nruncmd:\r\n  - ls\r\n  - source /a' },
-    'mon dépôt/a b.yaml',
-  );
-  expect(brief(findings)).toEqual(['4 error bash-syntax']);
+describe('a template that is not rendered', () => {
+  test.each([
+    ['packages:\n%{ for name in names ~}\n  - ${name}\n%{ endfor ~}', 3],
+    ['packages:\n  - a\n  %{ if b }\n  - c\n  %{ endif }', 4],
+    ['runcmd:\n  - |\n    echo ${name}\n%{ if b ~}\n    echo $${c}\n%{ endif ~}', 5],
+    ['hostname: ${name}\npackages: ${names}\npackage_update: ${update}', 3],
+    ['packages: [${names}]', 2],
+    ['packages: ${jsonencode(names)}', 2],
+    ['write_files:\n  - path: /a\n    encoding: b64\n    content: ${value}', 5],
+    ['hostname: web-${var.name}', 2],
+    ['runcmd:\n  - echo ${var.name} ${other}', 3],
+    ['runcmd:\n  - echo ${big ? "a" : "b"}', 3],
+    ['hostname: a\n${more}\nfqdn: b', 3],
+  ])('%j gets one error, which names the cause', async (body, line) => {
+    const { findings } = await lintIn({ 'a.yaml': config(body) }, 'a.yaml');
+    expect(brief(findings)).toEqual([`${line} error not-a-template`]);
+    expect(findings[0].fix).toContain('--var');
+  });
+
+  test('so does a script, beside its own mistakes', async () => {
+    const { findings } = await lintIn({ 'a.sh': sh('%{ if a }\necho ${b}\n%{ endif }\nsource /c') }, 'a.sh');
+    expect(brief(findings)).toEqual(['2 error not-a-template', '5 error bash-syntax']);
+  });
+
+  test("Terraform's file() is told from templatefile()", async () => {
+    const files = {
+      'main.tf': 'resource "aws_instance" "web" {\n  user_data = file("a.tftpl")\n}\n',
+      'a.tftpl': config('packages: ${jsonencode(names)}'),
+    };
+    const { findings } = await lintIn(files, '.');
+    expect(findings).toMatchObject([{ rule: 'not-a-template', line: 2, fix: expect.stringContaining('templatefile') }]);
+  });
+
+  test.each([
+    [
+      config('write_files:\n  - path: /a.tftpl\n    content: |\n      %{ if a }b%{ endif }\nhostnme: a'),
+      '6 error unknown-key',
+    ],
+    [config('runcmd:\n  - "echo ${HOME}" b'), '3 error yaml-syntax'],
+    [sh('cat > /a.js <<EOF\n${user.name}\nEOF'), '3 error shell-syntax'],
+    [sh("curl -w '%{http_code}' localhost\ncat <<'EOF'\n%{ if a }\nEOF")],
+  ])('%j is not taken for one', async (text, ...expected) => {
+    expect(brief((await lintIn({ a: text }, 'a')).findings)).toEqual(expected);
+  });
 });
 
 test('without a schema it exits 3, unless it found an error anyway', async () => {

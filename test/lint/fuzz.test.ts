@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { fuzzing } from '../support/fuzz.js';
 import { lintText } from './linting.js';
 
 const CORPUS = join(import.meta.dirname, '../fixtures/corpus/fixed');
@@ -15,6 +16,9 @@ const PIECES = [
   '{% if a %}',
   '{% endif %}',
   '${',
+  '%{ if a }',
+  '${var.a}',
+  '$(',
   '<<E',
   '--PART\n',
   '&a ',
@@ -28,9 +32,11 @@ const PIECES = [
 const HEADERS = ['', '## template: jinja\n', '#cloud-config-archive\n', '#cloud-config-jsonp\n', 'MIME-Version: 1.0\n'];
 
 async function expectFindings(content: string | Buffer) {
-  const lines = content.toString().split('\n').length;
+  const lines = content.toString().split(/\r\n?|\n/).length;
   for (const { file, line = 1, message, fix } of await lintText(content)) {
-    expect(Boolean(file && message && fix) && line >= 1 && line <= lines).toBe(true);
+    expect([file, message, fix]).toEqual(Array(3).fill(expect.stringMatching(/./)));
+    expect(line).toBeGreaterThanOrEqual(1);
+    expect(line).toBeLessThanOrEqual(lines);
   }
 }
 
@@ -49,7 +55,7 @@ test('damaged user-data gives findings at lines that exist', async () => {
       return expectFindings(header + text);
     },
   );
-  await fc.assert(property, { seed: 1, numRuns: 2000 });
+  await fc.assert(property, fuzzing(2000));
 });
 
 test('so do random bytes after any header', async () => {
@@ -57,5 +63,5 @@ test('so do random bytes after any header', async () => {
   const property = fc.asyncProperty(header, fc.uint8Array(), (start, bytes) =>
     expectFindings(Buffer.concat([Buffer.from(start), bytes])),
   );
-  await fc.assert(property, { seed: 2, numRuns: 500 });
+  await fc.assert(property, fuzzing(500));
 });

@@ -1,12 +1,9 @@
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
-import { configPart, mime } from '../userdata/payload.js';
+import { config, configPart, jinja, mime, sh } from '../userdata/payload.js';
 import { brief, lintText } from './linting.js';
 
-const config = (body: string) => `#cloud-config\n${body}\n`;
-const jinja = (body: string) => `## template: jinja\n${config(body)}`;
 const runcmd = (...entries: string[]) => config(`runcmd:\n${entries.map((entry) => `  - ${entry}`).join('\n')}`);
-const sh = (body: string) => `#!/bin/sh\n${body}\n`;
 const bash = (body: string) => `#!/bin/bash\n${body}\n`;
 const file = (path: string, rest = 'content: x') => `write_files:\n  - path: ${path}\n    ${rest}`;
 const unit = (lines: string) => file('/etc/systemd/system/app.service', `content: "${lines}"`);
@@ -112,6 +109,11 @@ const FAMILIES: Record<string, [string | Buffer, ...string[]][]> = {
     ],
     [mime(configPart('packages: [a]', 'X-Merge-Type: list(append)\n')), '6 error bad-merge-rule'],
     [mime(...Array(2).fill('Content-Disposition: attachment; filename="a.sh"\n\n#!/bin/sh')), '11 error lost-in-merge'],
+    [config(file('/a', 'owner: nobody:nobody')), '4 error owner-before-user'],
+    [config(file('/a', 'owner: adm')), '4 error owner-before-user'],
+    [config(file('/a', 'owner: nobody:nogroup'))],
+    [config(file('/a', 'owner: syslog:syslog'))],
+    [config('packages: [netplan.io, kpartx]\nbootcmd:\n  - netplan apply\n  - kpartx -a /dev/sdb')],
     [config(file('/var/www/a', 'owner: www-data:adm'))],
     [config(file('/home/ubuntu/a', 'owner: ubuntu\n    defer: true'))],
     [config(`bootcmd: [useradd -m app]\n${file('/home/app/a', 'owner: app:app')}`)],
@@ -125,7 +127,10 @@ const FAMILIES: Record<string, [string | Buffer, ...string[]][]> = {
     [runcmd('echo "a', 'echo b'), '3 error shell-syntax'],
     [runcmd('if true; then', 'echo b'), '3 error shell-syntax'],
     [bash('if true; then\n  cat > /a <<EOF\n  a\n  EOF\nfi'), '3 error shell-syntax'],
-    [runcmd('echo ${var.name}'), '3 error shell-syntax'],
+    [runcmd('echo ${app.name}'), '3 error shell-syntax'],
+    [sh('touch /a \\ \n  /b'), '2 error shell-syntax'],
+    [sh('cat > /a <<EOF\nb\nEOF  \ntouch /c'), '2 error shell-syntax'],
+    [sh('touch /a\\ b \\\n  /c\ncut -d\\  -f1 /a\ncut -f1 /a -d\\ \n')],
     [runcmd('[sh, -c, "echo ("]'), '3 error shell-syntax'],
     ...[
       'source /a',
@@ -178,6 +183,13 @@ const FAMILIES: Record<string, [string | Buffer, ...string[]][]> = {
   'jinja and unrendered templates': [
     [config('hostname: {{ v1.local_hostname }}'), '2 error jinja-without-header'],
     [bash('echo {{ ds.meta_data.region }}'), '2 error jinja-without-header'],
+    [config('hostname: {{ local_hostname }}'), '2 error jinja-without-header'],
+    [config('hostname: "{{ local_hostname }}"'), '2 error jinja-without-header'],
+    [config(file('/etc/agent.conf', 'content: id={{ instance_id }}')), '4 warning jinja-without-header'],
+    [sh('agent --name "{{ instance_id }}"'), '2 warning jinja-without-header'],
+    [config(file('/etc/agent.conf', 'content: id={{ instance_id }} app={{ app_name }}'))],
+    [config(file('/srv/agent.j2', 'content: id={{ instance_id }}'))],
+    [sh('sed -i "s/{{ instance_id }}/a/" /etc/agent.conf')],
     [config('## template: jinja\nhostname: "{{ v1.region }}"'), '2 error jinja-not-rendered'],
     [jinja('runcmd:\n  - docker ps --format "{{.ID}}"'), '4 error jinja-foreign-braces'],
     [jinja('runcmd:\n  - echo "{{ $labels.job }}"'), '4 error jinja-foreign-braces'],
@@ -224,6 +236,9 @@ const FAMILIES: Record<string, [string | Buffer, ...string[]][]> = {
     ],
   ],
   'configs that work, beside their faulty neighbours': [
+    [runcmd('echo 👨\u200d🔧 > /a')],
+    [runcmd('echo 日本\u3000語'), '3 warning pasted-character'],
+    [runcmd('touch /a\u200d'), '3 error pasted-character'],
     [runcmd('echo “all done”'), '3 warning pasted-character'],
     [runcmd('echo “a” | tee /a'), '3 error pasted-character'],
     [sh('a=$(echo “b”)'), '2 error pasted-character'],
@@ -289,10 +304,6 @@ describe('clouds', () => {
     expect(brief(await lintText(netplan, azure))).toEqual(['3 warning azure-network-config']);
     expect(await lintText(netplan)).toEqual([]);
   });
-});
-
-test.each(['a\n', '$('])('refuses a script with too many of %j', async (piece) => {
-  expect(brief(await lintText(sh(piece.repeat(20_001))))).toEqual(['1 error over-limit']);
 });
 
 test('names the nearest valid key', async () => {

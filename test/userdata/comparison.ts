@@ -122,6 +122,8 @@ export function samplePayloads(count: number, seed: number): Buffer[] {
       `Content-Type: application/x-gzip\nContent-Transfer-Encoding: base64\n\n${gzipSync('#cloud-config\na: b').toString('base64')}`,
     ),
     mime(configPart('a: b')).replaceAll('\n', '\r\n'),
+    mime(configPart('a: b\nc: |\n  d\n  e\n'), '\n#!/bin/sh\na\n').replaceAll('\n', '\r'),
+    '#cloud-config\ra: b # c\rd: |\r  e\r  f\rg: "h\r  i"\nj: k\r\r\n',
     mime(configPart('a: b')).replace('--B--\n', ''),
   ];
   return [...fixed, ...fc.sample(fc.oneof(yaml, yaml, parts), { numRuns: count, seed })].map((text) =>

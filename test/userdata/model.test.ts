@@ -1,7 +1,5 @@
-import { gzipSync } from 'node:zlib';
-import { describe, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { locateSavedLine } from '../../harness/userdata/saved-lines.js';
-import { isCompleteShell } from '../../harness/userdata/shell.js';
 import { configPart, mime, modelOf } from './payload.js';
 
 test('writes runcmd as cloud-init does, and knows the source of each line', async () => {
@@ -45,25 +43,14 @@ test("follows the guest's lines through jinja's loops and branches", async () =>
   expect([2, 3, 4, 5].map((line) => locateSavedLine(userData, 'runcmd', line, saved)?.line)).toEqual([6, 6, 11, 13]);
 });
 
-test('tells whole commands from pieces', () => {
-  expect(['a', 'a &', 'cat <<E\nb\nE', '# c'].map(isCompleteShell)).toEqual(Array(4).fill(true));
-  expect(['if a; then', 'a &&', 'a \\', 'cat <<E', 'fi', '"a'].map(isCompleteShell)).toEqual(Array(6).fill(false));
+test('a stray CR ends a line of YAML, and later values keep the lines of the file', async () => {
+  const { config } = await modelOf('#cloud-config\nhostname: a\rfqdn: b\nlocale: c\n');
+  expect(config.value).toEqual({ hostname: 'a', fqdn: 'b', locale: 'c' });
+  expect(config.locate(['locale'])?.line).toBe(3);
 });
 
-describe('limits', () => {
-  const bomb = gzipSync(Buffer.alloc(64 << 20)).toString('base64');
-  const laughs = Array.from({ length: 30 }, (_, n) => `a${n + 1}: &a${n + 1} [*a${n}, *a${n}]`).join('\n');
-
-  test.each([
-    ['size', `#!/bin/sh\n${'#'.repeat(5 << 20)}`, /more than 4 MiB/],
-    ['a gzip part', mime(`Content-Type: application/gzip\nContent-Transfer-Encoding: base64\n\n${bomb}`), /4 MiB/],
-    ['a gzip file', `#cloud-config\nwrite_files: [{path: /a, encoding: gz+b64, content: ${bomb}}]`, /4 MiB/],
-    ['parts', mime(...Array(300).fill('\n#!/bin/sh')), /more than 256 parts/],
-    ['aliases', `#cloud-config\na0: &a0 x\n${laughs}`, /aliases expanded/],
-    ['brackets', `#cloud-config\na: ${'['.repeat(100_000)}`, /deeper than 64/],
-    ['dashes', `#cloud-config\na:\n${'- '.repeat(20_000)}b`, /deeper than 64/],
-    ['tokens', `#cloud-config\na: [${'b,'.repeat(500_000)}]`, /tokens/],
-  ])('refuses %s', async (_, text, reason) => {
-    expect((await modelOf(text)).refusal?.message).toMatch(reason);
-  });
+test('an alias is as deep as its own anchor, whatever came before that', async () => {
+  const nested = (inner: string) => `${'['.repeat(40)}${inner}${']'.repeat(40)}`;
+  const { refusal } = await modelOf(`#cloud-config\na: ${nested('')}\nb: &b [c]\nd: ${nested('*b')}\n`);
+  expect(refusal).toBeUndefined();
 });

@@ -14,6 +14,10 @@ export function modelOf(content: string | Buffer, cloud: CloudName = 'nocloud') 
   return readUserData(payloadOf(content), cloud);
 }
 
+export const config = (body: string) => `#cloud-config\n${body}\n`;
+export const jinja = (body: string) => `## template: jinja\n${config(body)}`;
+export const sh = (body: string) => `#!/bin/sh\n${body}\n`;
+
 /** A multipart message. Each part is its headers, a blank line and its body. */
 export function mime(...parts: string[]) {
   const body = parts.map((part) => `--B\n${part}\n`).join('');

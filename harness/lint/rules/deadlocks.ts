@@ -7,7 +7,7 @@ import type { Call } from '../shell/code.js';
 import { writtenUnits } from '../units.js';
 
 const AFTER_CLOUD_INIT = /^[ \t]*After=.*\b(cloud-final\.service|cloud-init\.target)/m;
-const WAITS_AT_START = /^[ \t]*ExecStartPre=.*cloud-init status.* (--wait|-w)/m;
+const WAITS_AT_START = /^[ \t]*ExecStartPre=.*cloud-init status.{0,200} (--wait|-w)/m;
 
 export function* waitsForItself({ calls }: LintContext): Iterable<Finding> {
   for (const { name, args, ancestors, background, wrappers, location, node } of calls) {

@@ -39,9 +39,10 @@ export function* notExecutable(context: LintContext): Iterable<Finding> {
       for (const path of plain.keys()) if (mayChangeMode(call, path)) plain.delete(path);
   }
   for (const { text } of writtenUnits(context)) {
+    const chmod = text.text.search(/^[ \t]*ExecStartPre=.*\bchmod\b/m);
     for (const { 1: path = '', index } of text.text.matchAll(/^[ \t]*ExecStart(?:Pre|Post)?=[-+!]*(\/\S+)/gm)) {
       const file = plain.get(path);
-      if (file && !/^[ \t]*ExecStartPre=.*\bchmod\b/m.test(text.text.slice(0, index)))
+      if (file && (chmod < 0 || chmod >= index))
         yield error(
           'not-executable',
           text.locate(index),

@@ -1,5 +1,7 @@
 import type { Finding } from '../../source/finding.js';
 import { nearest } from '../../source/nearest.js';
+import { walkConfig } from '../../userdata/config-node.js';
+import { hasCrLineEnds } from '../../userdata/line-ends.js';
 import type { Part } from '../../userdata/model.js';
 import { wordSet } from '../base-image.js';
 import { error, errorIf, type LintContext, quote, report } from '../rule.js';
@@ -10,14 +12,24 @@ const V1_KEYS = wordSet(`availability_zone cloud_id cloud_name distro distro_rel
 const GLOBALS = wordSet(`v1 ds merged_cfg merged_system_cfg sys_info system_info features base64_encoded_keys
   sensitive_keys userdata vendordata range dict lipsum cycler joiner namespace loop caller varargs kwargs self true false
   none True False None not`);
-const INSTANCE_DATA =
-  /\{[{%][^{}\n]{0,200}?(?<![\w.$])(v1\.[a-z]|v1\[|ds\.(meta.data|dynamic|config)|ds\[)|\{\{-?\s*(local_hostname|instance_id|cloud_name|distro_release)\s*\}\}/g;
+const INSTANCE_DATA = /\{[{%][^{}\n]{0,200}?(?<![\w.$])(v1\.[a-z]|v1\[|ds\.(meta.data|dynamic|config)|ds\[)/g;
+/** cloud-init offers these without `v1.` too, but other programs' templates use the same names. */
+const BARE_NAME = /\{\{-?\s*(local_hostname|instance_id|cloud_name|distro_release)\s*\}\}/g;
+/** Keys whose text cloud-init hands to other programs. */
+const HANDED_ON = /^(write_files|runcmd|bootcmd)$/;
 const HEADER = /^[ \t]*##?[ \t]*template[ \t]*:[ \t]*jinja/im;
 const RAW_FIX = 'Wrap text that is meant for another program in `{% raw %}` and `{% endraw %}`.';
 
 export function* jinjaMistakes({ userData }: LintContext): Iterable<Finding> {
   for (const part of userData.parts) {
-    if (part.dropped === 'jinja-header') {
+    if (part.dropped === 'jinja-header' && hasCrLineEnds(part.text.text)) {
+      yield error(
+        'cr-line-ends',
+        part.location,
+        'The lines of this template end in CR alone, so cloud-init takes all of it for its header and drops it.',
+        'Save the file with LF line endings.',
+      );
+    } else if (part.dropped === 'jinja-header') {
       yield error(
         'header-not-first',
         part.location,
@@ -29,7 +41,8 @@ export function* jinjaMistakes({ userData }: LintContext): Iterable<Finding> {
   }
 }
 
-function* unrendered({ text, declared, type }: Part): Iterable<Finding> {
+function* unrendered(part: Part): Iterable<Finding> {
+  const { text, declared, type } = part;
   const header = HEADER.exec(text.text);
   const isOwn = header && !/^[ \t]*[^#\s]/m.test(text.text.slice(0, header.index));
   if (header && isOwn) {
@@ -50,20 +63,40 @@ function* unrendered({ text, declared, type }: Part): Iterable<Finding> {
   // A header further down belongs to a template that the config writes for later use.
   const own = text.text.slice(0, header?.index);
   if (/cloud-init\s+(query|devel\s+render)/.test(own)) return;
-  for (const { index } of own.matchAll(INSTANCE_DATA)) {
-    if (/^\s*#/.test(own.slice(own.lastIndexOf('\n', index) + 1, index))) continue;
-    const fix =
-      declared && declared.type !== 'text/plain'
-        ? 'Make `## template: jinja` the first line, and declare the part as `text/jinja2`.'
-        : 'Make `## template: jinja` the first line.';
-    yield error(
-      'jinja-without-header',
-      text.locate(index),
-      'This is jinja, but without the jinja header cloud-init leaves the braces as they are.',
-      fix,
-    );
-    return;
-  }
+  const code = own.replace(/^[ \t]*#.*/gm, (comment) => ' '.repeat(comment.length));
+  const qualified = code.search(INSTANCE_DATA);
+  const bare = code.search(BARE_NAME);
+  if (qualified < 0 && bare < 0) return;
+  const certain = qualified >= 0 || isReadByCloudInit(part, bare);
+  if (!certain && hasOtherReader(code)) return;
+  const fix =
+    declared && declared.type !== 'text/plain'
+      ? 'Make `## template: jinja` the first line, and declare the part as `text/jinja2`.'
+      : 'Make `## template: jinja` the first line.';
+  yield report(
+    errorIf(certain),
+    'jinja-without-header',
+    text.locate(qualified < 0 ? bare : qualified),
+    `This ${certain ? 'is' : 'may be'} jinja, but without the jinja header cloud-init leaves the braces as they are.`,
+    certain ? fix : `${fix} If another program fills them in, there is nothing to do.`,
+  );
+}
+
+/** Whether the braces at `offset` break the YAML, or some such are in a value that cloud-init itself uses. */
+function isReadByCloudInit({ text, yaml, config }: Part, offset: number): boolean {
+  if (yaml?.error) return yaml.source.locate(yaml.error.offset)?.line === text.locate(offset)?.line;
+  return (config ? [...walkConfig(config)] : []).some(
+    ([node, [key]]) =>
+      node.kind === 'scalar' && !HANDED_ON.test(String(key)) && String(node.value).search(BARE_NAME) >= 0,
+  );
+}
+
+/** There are placeholders that are not cloud-init's, a command that replaces one, or a file named as a template. */
+function hasOtherReader(code: string): boolean {
+  const names = Array.from(code.matchAll(/\{\{-?\s*([\w.]+)/g), ([, name = '']) => name);
+  return (
+    names.some((name) => !V1_KEYS.has(name)) || /\bsed\b.{0,200}\{\{|\.(j2|jinja2?|tmpl|tpl|hbs|mustache)\b/.test(code)
+  );
 }
 
 function* templateMistakes({ jinja, text: whole }: Part): Iterable<Finding> {
@@ -95,7 +128,7 @@ function* templateMistakes({ jinja, text: whole }: Part): Iterable<Finding> {
       );
     }
     const hyphenated =
-      kind === 'comment' ? undefined : /\b(?:v1|ds)(?:\.\w+)*\.([a-z]\w*(?:-[a-z]\w*)+)/.exec(code)?.[1];
+      kind === 'comment' ? undefined : /\b(?:v1|ds)(?:\.\w+){0,20}\.([a-z]\w*(?:-[a-z]\w*)+)/.exec(code)?.[1];
     if (hyphenated) {
       yield error(
         'jinja-undefined',

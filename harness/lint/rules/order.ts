@@ -1,7 +1,7 @@
 // Things used before cloud-init has made them. Its order is: bootcmd, write_files, users, packages, deferred files, runcmd.
 import type { Finding } from '../../source/finding.js';
 import { formatLocation } from '../../source/location.js';
-import { itemsAt, nodeAt, scalarAt, stringAt } from '../../userdata/config-node.js';
+import { itemsAt, nodeAt, type ScalarNode, scalarAt, stringAt } from '../../userdata/config-node.js';
 import { configuredUsers, createsAccount, namesIn } from '../accounts.js';
 import { BASE_FILES, BASE_GROUPS, BASE_PROGRAMS, BASE_USERS } from '../base-image.js';
 import { error, errorIf, type LintContext, quote, report } from '../rule.js';
@@ -15,76 +15,23 @@ function packagesOf({ userData }: LintContext): string[] {
 }
 
 export function* ownersTooEarly(context: LintContext): Iterable<Finding> {
-  const { userData, calls } = context;
   const users = configuredUsers(context);
-  const groups = new Set(
-    [
-      nodeAt(userData.config.root, 'groups'),
-      ...itemsAt(userData.config.root, 'users').map((user) => nodeAt(user, 'groups')),
-    ]
-      .flatMap(namesIn)
-      .map(({ name }) => name),
-  );
-  const packages = packagesOf(context);
-  const creations = calls.filter(({ name }) => /^(user|group)add$|^add(user|group)$/.test(name));
-  const installsEarly = calls.some(({ name, early }) => early && /^(apt|apt-get|dpkg|systemd-sysusers)$/.test(name));
+  const explainMissing = missingAccounts(context, users);
+  const { userData, calls } = context;
   const chowns = calls.filter(
     ({ name, args }) => name === 'chown' || (name === 'install' && args.includes('-d') && args.includes('-o')),
   );
   for (const file of userData.files) {
     const owner = scalarAt(file.node, 'owner');
-    const [user = '', group = ''] =
-      owner && !owner.jinja && owner.value !== null ? owner.text.text.split(':').map((name) => name.trim()) : [];
-    const missing = [user, BASE_GROUPS.has(group) ? '' : group].filter(
-      (name) => !/^(|-1|none)$|\$/i.test(name) && !BASE_USERS.has(name),
-    );
-    const effect = 'so write_files fails here and skips the files after it';
-    let failed = false;
-    for (const name of missing) {
-      const creation = creations.find((call) => createsAccount(call, name));
-      const byModule = users.has(name) || groups.has(name) || packages.some((other) => other.startsWith(name));
-      if (creation?.early || (file.defer && (byModule || !creation) && !/^\d+$/.test(name))) continue;
-      failed = true;
-      if (/^\d+$/.test(name))
-        yield error(
-          'owner-before-user',
-          owner?.location,
-          `cloud-init looks an owner up by name, never by number, ${effect}.`,
-          'Give the name, or run `chown` in runcmd.',
-        );
-      else if (byModule)
-        yield error(
-          'owner-before-user',
-          owner?.location,
-          `Files are written before ${quote(name)} is created, ${effect}.`,
-          DEFER,
-        );
-      else if (creation)
-        yield error(
-          'owner-before-user',
-          owner?.location,
-          `${quote(name)} is created only later, at ${formatLocation(creation.location)}, ${effect}.`,
-          'Create it under `users` and add `defer: true`, or run `chown` after it is created.',
-        );
-      else
-        yield report(
-          errorIf(!userData.incomplete && !installsEarly),
-          'owner-before-user',
-          owner?.location,
-          `Ubuntu's image has no ${quote(name)} when files are written, ${effect}.`,
-          `Create it under \`users\` or by a package. ${DEFER}`,
-        );
-      break;
+    const [missing] = namesNotInImage(owner).flatMap((name) => explainMissing(name, file.defer) ?? []);
+    if (missing) {
+      const message = `${missing.cause}, so write_files fails here and skips the files after it.`;
+      yield report(errorIf(!missing.doubtful), 'owner-before-user', owner?.location, message, missing.fix);
+      continue;
     }
     const home = /^\/home\/([^/]+)\//.exec(file.path ?? '')?.[1];
-    if (
-      failed ||
-      !home ||
-      file.defer ||
-      !users.has(home) ||
-      creations.some((call) => call.early && createsAccount(call, home))
-    )
-      continue;
+    if (!home || file.defer || !users.has(home)) continue;
+    if (calls.some((call) => call.early && createsAccount(call, home))) continue;
     if (chowns.some((chown) => mayName(chown, `/home/${home}`))) continue;
     yield error(
       'home-before-user',
@@ -93,6 +40,51 @@ export function* ownersTooEarly(context: LintContext): Iterable<Finding> {
       `${DEFER} Set \`owner\` too.`,
     );
   }
+}
+
+function namesNotInImage(owner: ScalarNode | undefined): string[] {
+  if (!owner || owner.jinja || owner.value === null) return [];
+  const [user = '', group = ''] = owner.text.text.split(':').map((name) => name.trim());
+  const names = [BASE_USERS.has(user) ? '' : user, BASE_GROUPS.has(group) ? '' : group];
+  return names.filter((name) => !/^(|-1|none)$|\$/i.test(name));
+}
+
+/** Gives a function that says why an account that the image lacks is still missing when a file is written, if it is. */
+function missingAccounts(
+  context: LintContext,
+  users: ReadonlySet<string>,
+): (name: string, deferred: boolean) => { cause: string; fix: string; doubtful?: boolean } | undefined {
+  const { userData, calls } = context;
+  const { root } = userData.config;
+  const groupLists = [nodeAt(root, 'groups'), ...itemsAt(root, 'users').map((user) => nodeAt(user, 'groups'))];
+  const groups = new Set(groupLists.flatMap(namesIn).map(({ name }) => name));
+  const packages = packagesOf(context);
+  const installsEarly = calls.some(({ name, early }) => early && /^(apt|apt-get|dpkg|systemd-sysusers)$/.test(name));
+  return (name, deferred) => {
+    const creation = calls.find((call) => createsAccount(call, name));
+    if (creation?.early) return undefined;
+    if (/^\d+$/.test(name))
+      return {
+        cause: 'cloud-init looks an owner up by name, never by number',
+        fix: 'Give the name, or run `chown` in runcmd.',
+      };
+    if (BASE_USERS.has(name) && !groups.has(name) && !creation)
+      return { cause: `Ubuntu has a user ${quote(name)} but no group of that name`, fix: 'Use the group `nogroup`.' };
+    if (users.has(name) || groups.has(name) || packages.some((other) => other.startsWith(name)))
+      return deferred ? undefined : { cause: `Files are written before ${quote(name)} is created`, fix: DEFER };
+    if (creation)
+      return {
+        cause: `${quote(name)} is created only later, at ${formatLocation(creation.location)}`,
+        fix: 'Create it under `users` and add `defer: true`, or run `chown` after it is created.',
+      };
+    // Any package, or one that it depends on, may make the account.
+    if (deferred) return undefined;
+    return {
+      cause: `Ubuntu's image has no ${quote(name)} when files are written`,
+      fix: `Create it under \`users\` or by a package. ${DEFER}`,
+      doubtful: userData.incomplete || installsEarly,
+    };
+  };
 }
 
 export function* bootcmdTooEarly(context: LintContext): Iterable<Finding> {

@@ -10,7 +10,8 @@ import { checkNode, typeOf, type Violation } from '../schema-check.js';
 import type { CloudConfigSchema } from '../schema-document.js';
 import { FOREIGN_KEYS } from './foreign-keys.js';
 
-const CHECK_TIMEOUT_MS = 10_000;
+/** Less than the time for all rules, so that a slow schema is not blamed on the user-data. */
+const CHECK_TIMEOUT_MS = 5000;
 const USUAL_SLIPS = new Map(
   Object.entries({
     mode: 'permissions',

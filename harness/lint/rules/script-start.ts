@@ -1,11 +1,21 @@
 // Scripts that are saved in a form that the kernel cannot start.
 import type { Finding } from '../../source/finding.js';
+import { hasCrLineEnds } from '../../userdata/line-ends.js';
 import { error, type LintContext, warning } from '../rule.js';
 
 export function* unstartableScripts({ userData, calls }: LintContext): Iterable<Finding> {
   for (const script of userData.scripts) {
     const { code, kind, text } = script;
     if (kind === 'bootcmd' || kind === 'runcmd' || code.trim() === '') continue;
+    if (hasCrLineEnds(code)) {
+      yield error(
+        'cr-line-ends',
+        text.locate(0) ?? script.location,
+        'The lines of this script end in CR alone, so the guest takes all of it for one line and runs none of its commands.',
+        'Save it with LF line endings.',
+      );
+      continue;
+    }
     const carriageReturn = code.indexOf('\r\n');
     const fatal = code.startsWith('#!') && carriageReturn === code.indexOf('\n') - 1;
     if (carriageReturn >= 0 && (fatal || /^(sh|bash|dash)$/.test(script.interpreter ?? 'sh'))) {

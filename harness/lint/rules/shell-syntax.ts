@@ -1,5 +1,6 @@
 // Code that no shell can read as it was meant.
 import type { SyntaxNode } from 'unbash';
+import { shorten } from '../../source/excerpts.js';
 import type { Finding } from '../../source/finding.js';
 import { hasStandIn } from '../../userdata/jinja.js';
 import { ODD_SPACE } from '../pasted.js';
@@ -21,7 +22,7 @@ export function* shellSyntax({ shells }: LintContext): Iterable<Finding> {
       const indented = open.body.text.split('\n').some((line) => line.trim() === end);
       const swallows = indented || open.body.text.trim() === '' || (script.entries.at(-1)?.start ?? 0) > open.body.pos;
       const fix = indented
-        ? `Put ${quote(end)} alone at the start of its line; \`<<-\` strips tabs only.`
+        ? `Put ${quote(end)} alone on its line, with no space before or after it; \`<<-\` strips tabs only.`
         : `End it with a line that holds only ${quote(end)}; in YAML, write the command as a \`|\` block.`;
       yield report(
         errorIf(certain && swallows),
@@ -35,7 +36,7 @@ export function* shellSyntax({ shells }: LintContext): Iterable<Finding> {
       !(exit && exit.node.end < failure.offset) &&
       !(shell.dialect === 'sh' && failure.message.includes('function body'))
     ) {
-      const message = `The shell cannot read this, and runs nothing from here on: ${failure.message.slice(0, 80)}.`;
+      const message = `The shell cannot read this, and runs nothing from here on: ${shorten(failure.message, 80)}.`;
       yield report(
         errorIf(certain),
         'shell-syntax',
@@ -66,6 +67,15 @@ export function* shellSyntax({ shells }: LintContext): Iterable<Finding> {
           'Write `[ ... ]` with spaces inside the brackets.',
         );
       }
+      if (node.type === 'Word' && /^\\[ \t]+\n/.test(code.text.slice(node.pos, node.end + 80))) {
+        yield report(
+          errorIf(certain),
+          'shell-syntax',
+          locateIn(shell, node.pos),
+          'White space follows this backslash, so the command ends here and the next line is a command of its own.',
+          'Delete the white space at the end of the line.',
+        );
+      }
       if (node.type === 'Word' && ancestors.at(-1)?.type !== 'ParameterExpansion')
         yield* pastedCharacters(shell, node, ancestors);
     }
@@ -92,7 +102,7 @@ function* pastedCharacters(
   if (!odd) return;
   const message = `${codePointOf(odd[0])} looks like a plain space, quote or hyphen, but the shell takes it for part of a word.`;
   yield report(
-    errorIf(!isOnlyPrinted(word, ancestors) || ODD_SPACE.test(bare)),
+    errorIf(!isOnlyPrinted(word, ancestors)),
     'pasted-character',
     locateIn(shell, word.pos),
     message,

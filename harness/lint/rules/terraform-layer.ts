@@ -2,15 +2,10 @@
 import type { Finding } from '../../source/finding.js';
 import type { Location } from '../../source/location.js';
 import type { MappedText } from '../../source/mapped-text.js';
-import { formatPath, stringAt, walkConfig } from '../../userdata/config-node.js';
+import { walkConfig } from '../../userdata/config-node.js';
 import type { YamlReading } from '../../userdata/yaml.js';
-import { error, errorIf, type LintContext, quote, report, warning } from '../rule.js';
+import { error, errorIf, type LintContext, quote, report } from '../rule.js';
 import { locateIn } from '../shell/code.js';
-
-/** Keys whose own module, or the program that reads them, expands `${...}`. */
-const SELF_EXPANDING =
-  /^(bootcmd|runcmd|final_message|phone_home|rsyslog|output|power_state\.condition|snap\.commands|random_seed|wireguard|yum_repos|ntp\.config|autoinstall)/;
-const SHELL_FILE = /(\.(sh|bash|env)|rc|profile)$|\/(profile\.d|cron[^/]*|default|s?bin)\//;
 
 /** A value of several lines whose later lines fall out of the YAML block that its first line is in. */
 export function brokenIndentation({ source, error: failure }: YamlReading): Finding | undefined {
@@ -114,32 +109,6 @@ export function* missingBraces({ userData, shells }: LintContext): Iterable<Find
         at,
         `Terraform substitutes ${quote(name)} only in braces, so ${quote(`$${name}`)} reaches the guest as it is, where nothing sets it.`,
         `Write ${quote(`\${${name}}`)}.`,
-      );
-    }
-  }
-}
-
-export function* unrenderedVariables({ userData }: LintContext): Iterable<Finding> {
-  for (const { config } of userData.parts) {
-    for (const [node, path] of config ? walkConfig(config) : []) {
-      if (node.kind !== 'scalar' || typeof node.value !== 'string' || !node.value.includes('${')) continue;
-      const where = formatPath(path);
-      const isContent = path[0] === 'write_files' && path[2] === 'content';
-      const isShell =
-        isContent &&
-        (/^\s*#!/.test(node.value) || SHELL_FILE.test(stringAt(config, ...path.slice(0, 2), 'path') ?? ''));
-      if (isShell || SELF_EXPANDING.test(where)) continue;
-      // Files and apt sources are often read by programs that expand upper-case names themselves.
-      const match = (isContent || path[0] === 'apt' ? /\$\{[a-z][\w.]*[}([]/ : /\$\{[^}\n]{1,200}\}/).exec(
-        node.text.text,
-      );
-      const span = match && node.text.spanAt(match.index);
-      if (!span || span.template || span.via || userData.payload.templateVariables.has(span.location.file)) continue;
-      yield warning(
-        'not-a-template',
-        node.text.locate(match.index),
-        `This file is not rendered as a Terraform template, so the \`\${...}\` in ${quote(where)} reaches the guest as it is.`,
-        'If it is one, name it `*.tftpl`, or give its variables with `--var`, `--var-file` or `vars:`.',
       );
     }
   }

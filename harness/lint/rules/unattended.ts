@@ -71,7 +71,7 @@ export function* aptQuestions({ calls, userData }: LintContext): Iterable<Findin
     );
     if (!/^(apt|apt-get|aptitude)$/.test(name) || !verb) continue;
     const agreed = args.some((arg) =>
-      /^(-[a-zA-Z]*(y|qq|s)[a-zA-Z]*|[–—]-?y(es)?|--yes|--assume-yes|--simulate|--dry-run|--print-uris|-q=?2|--quiet=2)$|^\$[{@*]?(?!.*(pkg|package))|^[\ue000-\ue07f]/i.test(
+      /^(-[a-zA-Z]{0,20}(y|qq|s)[a-zA-Z]*|[–—]-?y(es)?|--yes|--assume-yes|--simulate|--dry-run|--print-uris|-q=?2|--quiet=2)$|^\$[{@*]?(?!.*(pkg|package))|^[\ue000-\ue07f]/i.test(
         arg,
       ),
     );

@@ -1,3 +1,4 @@
+import type { SyntaxNode } from 'unbash';
 import type { Finding } from '../../source/finding.js';
 import { wordSet } from '../base-image.js';
 import { errorIf, type LintContext, quote, report, warning } from '../rule.js';
@@ -10,23 +11,17 @@ export function* unsetVariables({ shells, userData }: LintContext): Iterable<Fin
   const templateNames = new Set([...userData.payload.templateVariables.values()].flat());
   for (const shell of shells) {
     const seen = new Set<unknown>();
+    const hasArguments = Boolean(shell.caller) || !shell.runs || /\bset\s+--/.test(shell.code.text);
     for (const { node, ancestors } of shell.nodes) {
-      const name =
-        node.type === 'SimpleExpansion'
-          ? node.text.slice(1)
-          : node.type === 'ParameterExpansion' && node.text === `\${${node.parameter}}`
-            ? node.parameter
-            : '';
+      const name = plainlyExpanded(node);
+      const isUnset = /^[1-9]$/.test(name)
+        ? !hasArguments && !ancestors.some(({ type }) => type === 'Function')
+        : isUnsetName(name, shell);
+      // `missingBraces` has more to say of these.
+      const isTerraforms =
+        node.type === 'SimpleExpansion' && templateNames.has(name) && shell.code.spanAt(node.pos)?.template;
+      if (!isUnset || isTerraforms) continue;
       const document = ancestors.findLast(({ type }) => type === 'HereDoc');
-      if (
-        !isUnset(
-          name,
-          shell,
-          ancestors.some(({ type }) => type === 'Function'),
-        ) ||
-        (templateNames.has(name) && shell.code.spanAt(node.pos)?.template && node.type === 'SimpleExpansion')
-      )
-        continue;
       const known = shell.runs && !shell.sources;
       if (!known && (!document || !/^[a-z]/.test(name))) continue;
       const at = locateIn(shell, node.pos);
@@ -61,8 +56,13 @@ export function* unsetVariables({ shells, userData }: LintContext): Iterable<Fin
   }
 }
 
-function isUnset(name: string, shell: Shell, inFunction: boolean): boolean {
-  if (/^[1-9]$/.test(name)) return !inFunction && !shell.caller && shell.runs && !/\bset\s+--/.test(shell.code.text);
+/** The name in `$name` or `${name}`, or nothing for any other node. */
+function plainlyExpanded(node: SyntaxNode): string {
+  if (node.type === 'SimpleExpansion') return node.text.slice(1);
+  return node.type === 'ParameterExpansion' && node.text === `\${${node.parameter}}` ? node.parameter : '';
+}
+
+function isUnsetName(name: string, shell: Shell): boolean {
   return (
     /^[A-Za-z_]\w*$/.test(name) &&
     !shell.assigned.has(name) &&

@@ -1,4 +1,5 @@
 // YAML that cloud-init cannot read, or reads only in part.
+import { shorten } from '../../source/excerpts.js';
 import type { Finding } from '../../source/finding.js';
 import { formatLocation } from '../../source/location.js';
 import { MappedText } from '../../source/mapped-text.js';
@@ -43,7 +44,7 @@ export function* unreadableYaml({ userData }: LintContext): Iterable<Finding> {
 function pastedSpace({ location, jinja }: Part, { source, root, error: failure }: YamlReading): Finding | undefined {
   if (!ODD_SPACE.test(source.text) || failure?.kind === 'character') return undefined;
   const clean = (text: string): string => text.replace(new RegExp(ODD_SPACE, 'g'), ' ');
-  const meant = readYaml(new MappedText(clean(source.text), source.spans), location, Boolean(jinja));
+  const meant = readYaml(new MappedText(clean(source.text), source.spans), location, { jinja: Boolean(jinja) });
   const shape = (node?: ConfigNode): string => clean(JSON.stringify(node ? plainValue(node) : null));
   if (
     failure
@@ -98,7 +99,7 @@ function* explainError({ yaml, location }: Part): Iterable<Finding> {
   yield error(
     'yaml-syntax',
     at,
-    `This is not valid YAML, so ${DISCARDED}: ${message.split(/:\s|\n/, 1)[0]?.slice(0, 120)}.`,
+    `This is not valid YAML, so ${DISCARDED}: ${shorten(message.split(/:\s|\n/, 1)[0] ?? '', 120)}.`,
     fix,
   );
 }

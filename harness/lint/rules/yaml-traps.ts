@@ -10,6 +10,7 @@ import {
   walkConfig,
 } from '../../userdata/config-node.js';
 import { parseShell } from '../../userdata/shell.js';
+import { pythonText } from '../../userdata/yaml-scalars.js';
 import { ODD_SPACE } from '../pasted.js';
 import { codePointOf, error, errorIf, type LintContext, quote, report, warning } from '../rule.js';
 
@@ -57,15 +58,8 @@ function* commandTraps(entry: ConfigNode, key: string): Iterable<Finding> {
           'Quote the argument.',
         );
       if (item.kind !== 'scalar' || typeof item.value === 'string' || item.value instanceof Date) continue;
-      const becomes =
-        typeof item.value === 'number'
-          ? String(item.value)
-          : item.value === null
-            ? 'None'
-            : item.value
-              ? 'True'
-              : 'False';
-      if (becomes === item.text.text.replace(/\.0$/, '') || /^[1-9]\d*$/.test(item.text.text)) continue;
+      const becomes = pythonText(item);
+      if (becomes === item.text.text) continue;
       yield error(
         'value-retyped',
         item.location,

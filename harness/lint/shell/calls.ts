@@ -1,6 +1,7 @@
 // The simple commands of a piece of shell code, and the files that they name.
 import { posix } from 'node:path';
 import type { SyntaxNode, Word } from 'unbash';
+import { hasStandIn } from '../../userdata/jinja.js';
 import { type Call, locateIn, type Shell } from './code.js';
 import { unwrap } from './wrappers.js';
 
@@ -60,7 +61,7 @@ export function mayName(call: Call, path: string): boolean {
   const [, ...targets] = call.args.filter((arg) => !arg.startsWith('-'));
   return targets.some((target) => {
     const fixed = resolvePath(call, target)?.split(/[*?[{]/)[0];
-    if (!fixed || /[$`~\ue000-\ue07f]/.test(target)) return true;
+    if (!fixed || /[$`~]/.test(target) || hasStandIn(target)) return true;
     if (/[*?[{]/.test(target)) return path.startsWith(fixed);
     const folder = fixed.replace(/\/$/, '');
     return path === folder || (recursive && path.startsWith(`${folder}/`));

@@ -1,11 +1,13 @@
 // What the shell code of a payload runs, and in which order.
 import { MappedText } from '../../source/mapped-text.js';
-import { LIMITS, LimitError } from '../../userdata/limits.js';
+import { Budget, checkDepth } from '../../userdata/limits.js';
 import type { UserData } from '../../userdata/model.js';
 import type { Script } from '../../userdata/scripts.js';
 import { parseShell, walkShell } from '../../userdata/shell.js';
 import { callsOf, resolvePath } from './calls.js';
 import { type Call, locateIn, type Shell } from './code.js';
+
+type ShellSource = Pick<Shell, 'script' | 'code' | 'dialect' | 'runs' | 'caller'>;
 
 const DIALECTS: Record<string, Shell['dialect']> = { sh: 'sh', dash: 'sh', bash: 'bash' };
 const ASSIGNING = /^(read|export|local|declare|typeset|readonly|getopts|mapfile|readarray|printf|let)$/;
@@ -14,6 +16,7 @@ const DEEPEST_CALL = 4;
 export function readProgram({ scripts }: UserData): { shells: Shell[]; calls: Call[] } {
   const shells: Shell[] = [];
   const calls: Call[] = [];
+  const budget = new Budget();
   const unused = new Map(scripts.filter(({ kind }) => kind === 'file').map((script) => [script.name, script]));
 
   function enter(shell: Shell, depth: number): void {
@@ -22,7 +25,8 @@ export function readProgram({ scripts }: UserData): { shells: Shell[]; calls: Ca
       if (shell.runs) calls.push(call);
       if (depth >= DEEPEST_CALL) continue;
       const inline = inlineCode(call);
-      if (inline) enter(readShell(shell.script, inline.code, inline.dialect, shell.runs, call), depth + 1);
+      if (inline)
+        enter(readShell({ script: shell.script, ...inline, runs: shell.runs, caller: call }, budget), depth + 1);
       const sourced = call.name === '.' || call.name === 'source';
       const reader = sourced ? shell.dialect : dialectOf(call.name);
       const path = reader ? call.args.find((arg) => !arg.startsWith('-')) : call.words[0]?.value;
@@ -30,17 +34,17 @@ export function readProgram({ scripts }: UserData): { shells: Shell[]; calls: Ca
       if (!script || !isShell(script)) continue;
       unused.delete(script.name);
       const dialect = reader ?? (script.interpreter ? dialectOf(script.interpreter) : shell.dialect);
-      enter(readShell(script, codeOf(script), dialect, true, call), depth + 1);
+      enter(readShell({ ...sourceOf(script), dialect, runs: true, caller: call }, budget), depth + 1);
     }
   }
 
   for (const script of scripts) {
     if (script.kind === 'file' || !isShell(script)) continue;
-    enter(readShell(script, codeOf(script), dialectOf(script.interpreter), true), 0);
+    enter(readShell({ ...sourceOf(script), runs: true }, budget), 0);
   }
   for (const script of [...unused.values()].filter(isShell)) {
     const runs = /^\/var\/lib\/cloud\/scripts\/per-/.test(script.name);
-    enter(readShell(script, codeOf(script), dialectOf(script.interpreter), runs), 0);
+    enter(readShell({ ...sourceOf(script), runs }, budget), 0);
   }
   return { shells, calls };
 }
@@ -53,40 +57,29 @@ function isShell({ interpreter }: Script): boolean {
   return interpreter === undefined || dialectOf(interpreter) !== undefined;
 }
 
-function codeOf(script: Script): MappedText {
-  return new MappedText(script.code, script.text.spans);
+function sourceOf(script: Script): Omit<ShellSource, 'runs'> {
+  return { script, code: new MappedText(script.code, script.text.spans), dialect: dialectOf(script.interpreter) };
 }
 
-function checkCount(commands: number, { location }: Script): void {
-  if (commands <= LIMITS.shellCommands) return;
-  throw new LimitError(`a script has more than ${LIMITS.shellCommands} commands`, location);
-}
-
-function readShell(script: Script, code: MappedText, dialect: Shell['dialect'], runs: boolean, caller?: Call): Shell {
-  // Substitutions are the slowest thing to parse, so they are counted first.
-  checkCount(code.text.split('$(').length - 1, script);
+function readShell(source: ShellSource, budget: Budget): Shell {
+  const { script, code, caller } = source;
+  // The parser cannot be stopped once it has begun to fill memory, so its work is counted first.
+  for (const _ of code.text.matchAll(/\w+|\S/g)) budget.spend('shellTokens', 1, script.location);
   const { tree, error } = parseShell(code.text);
   const assigned = new Set(caller?.shell.assigned);
-  const shell: Shell = {
-    script,
-    code,
-    dialect,
-    error,
-    nodes: [],
-    assigned,
-    sources: Boolean(caller?.shell.sources),
-    caller,
-    runs,
-  };
-  let commands = 0;
+  const shell: Shell = { ...source, error, nodes: [], assigned, sources: Boolean(caller?.shell.sources) };
+  // The parser has a limit of its own, which is above ours.
+  if (error?.message.endsWith('nesting depth exceeded'))
+    checkDepth('shell syntax', Infinity, locateIn(shell, error.offset));
   walkShell(tree, (node, ancestors) => {
-    shell.nodes.push({ node, ancestors: [...ancestors] });
+    checkDepth('shell syntax', ancestors.length, script.location);
+    shell.nodes.push({ node, ancestors });
     if (node.type === 'Assignment') assigned.add(node.name);
     if (node.type === 'For' || node.type === 'Select') assigned.add(node.name.value);
     if (node.type === 'ArithmeticWord') assigned.add(node.value);
     if (node.type === 'ParameterExpansion' && node.operation?.operator.endsWith('=')) assigned.add(node.parameter);
     if (node.type !== 'Command') return;
-    checkCount(++commands, script);
+    budget.spend('shellCommands', 1, script.location);
     const name = node.name?.value ?? '';
     if (/^(\.|source|eval)$/.test(name) || (name === 'export' && node.args.some(({ text }) => /^"?[$`]/.test(text))))
       shell.sources = true;
