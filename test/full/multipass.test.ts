@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { openImages } from '../../harness/drivers/open.js';
 import { errorsOf, multipassTarget, runOn } from '../support/multipass/targets.js';
@@ -51,6 +53,38 @@ test('reports a lock-out that comes after the first login', async () => {
 `;
   const { result } = await runOn(await multipassTarget(), config);
   expect(errorsOf(result)).toMatchObject([{ rule: expect.stringContaining('locked-out') }]);
+});
+
+test.each([
+  ['ufw', 'ufw allow 2222/tcp; ufw --force enable'],
+  ['nftables', "nft 'add table inet wall; add chain inet wall in { type filter hook input priority 0; policy drop; }'"],
+])('reports a lock-out by %s as soon as cloud-init has ended, and saves the logs', async (firewall, command) => {
+  const config = `${WITH_UBUNTU}packages: [${firewall}]\nruncmd: ${JSON.stringify([command, 'echo got this far'])}\n`;
+  const { result, cwd } = await runOn(await multipassTarget(), config);
+  expect(errorsOf(result)).toMatchObject([
+    { rule: 'locked-out', evidence: expect.stringContaining('a firewall blocks port 22') },
+  ]);
+  expect(readFileSync(join(cwd, result.artifacts, 'cloud-init-output.log'), 'utf8')).toContain('got this far');
+});
+
+test('names the ciphers that shut it out', async () => {
+  const file = '{path: /etc/ssh/sshd_config.d/strict.conf, content: "Ciphers aes256-gcm@openssh.com,aes128-ctr"}';
+  const { result } = await runOn(await multipassTarget(), `#cloud-config\nwrite_files: [${file}]\n`);
+  expect(errorsOf(result)).toMatchObject([
+    { rule: 'locked-out', evidence: expect.stringContaining('sshd has Ciphers aes256-gcm@openssh.com,aes128-ctr') },
+  ]);
+});
+
+test('is not kept out by the rate limit and the ban that its own tries have earned', async () => {
+  const config = `#cloud-config
+users: [{name: deploy}]
+packages: [ufw, fail2ban, nftables]
+runcmd:
+  - until fail2ban-client banned | grep -q '[0-9]'; do sleep 1; done
+  - ufw limit 22/tcp && ufw --force enable
+`;
+  const step = { checks: [{ command: 'ufw status | grep LIMIT', exit: 0 }] };
+  await expectPass(config, { steps: Array(8).fill({ run: 'true', ...step }) });
 });
 
 test('reports a guest that it never reaches as locked out', async () => {

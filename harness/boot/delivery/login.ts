@@ -2,6 +2,8 @@ import { guestFile } from '../../agent/guest-files.js';
 import { GUEST_HOME, type Overlay } from '../../agent/overlay.js';
 import type { UserData } from '../../userdata/model.js';
 
+const MODULES = ['__init__', '__main__', 'account', 'firewall', 'sshd', 'system'];
+
 // An open session of `ubuntu` changes what these do: it blocks a change to the account, and starts the user's systemd.
 // The others can take the login away again in the middle of the boot.
 const UPSET_BY_A_SESSION = new RegExp(
@@ -9,6 +11,7 @@ const UPSET_BY_A_SESSION = new RegExp(
     String.raw`\b(userdel|deluser|groupmod|pkill|killall|loginctl|chage|chpasswd|podman|rootless)\b`,
     String.raw`\busermod\b[^\n]{0,200}\s(-[a-zA-Z]*[ludms]\b|--(login|uid|home|move-home|shell))`,
     String.raw`\b(systemctl|systemd-run)\b[^\n]{0,200}--user\b|XDG_RUNTIME_DIR|/run/user/|sudoers`,
+    String.raw`\b(ufw|iptables|nft|nftables|firewall-cmd|(Allow|Deny)(Users|Groups))\b`,
   ].join('|'),
 );
 
@@ -17,9 +20,8 @@ export function mayLogInEarly(userData: UserData): boolean {
   return !userData.incomplete && !userData.parts.some(({ text }) => UPSET_BY_A_SESSION.test(text.text));
 }
 
-/** The service that lets Multipass into the boot under test. See guest/delivery/login.py. */
+/** The service that lets Multipass into the boot under test. See guest/delivery/login/. */
 export function loginOverlay(userData: UserData, timeoutMs: number): Overlay {
-  const program = `${GUEST_HOME}/login.py`;
   const unit = [
     '[Unit]',
     'Description=Login for Multipass, added by bootcheck',
@@ -28,11 +30,15 @@ export function loginOverlay(userData: UserData, timeoutMs: number): Overlay {
     'Conflicts=shutdown.target',
     'Before=shutdown.target',
     '[Service]',
-    `ExecStart=-/usr/bin/python3 -I -S ${program} ${timeoutMs / 1000} ${mayLogInEarly(userData) ? 'early' : 'late'}`,
+    `WorkingDirectory=${GUEST_HOME}`,
+    `ExecStart=-/usr/bin/python3 -ESB -m login ${timeoutMs / 1000} ${mayLogInEarly(userData) ? 'early' : 'late'}`,
   ];
   return {
     files: [
-      { path: program, content: guestFile('delivery/login.py') },
+      ...MODULES.map((name) => `login/${name}.py`).map((file) => ({
+        path: `${GUEST_HOME}/${file}`,
+        content: guestFile(`delivery/${file}`),
+      })),
       { path: '/etc/systemd/system/bootcheck-login.service', content: `${unit.join('\n')}\n` },
       {
         path: '/etc/systemd/system/sysinit.target.d/bootcheck-login.conf',
@@ -41,7 +47,7 @@ export function loginOverlay(userData: UserData, timeoutMs: number): Overlay {
     ],
     notes: [
       'Multipass logs in as ubuntu, so its key was added; if the config gave that account no login or no sudo, ' +
-        'or made none, that was added once cloud-init had ended',
+        'or made none, that was added once cloud-init had ended, as was an exception to any rate limit or ban on SSH',
     ],
   };
 }

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 
-/** The login service writes why sshd refuses Multipass here. See guest/delivery/login.py. */
+/** The login service writes here what shuts Multipass out. See guest/delivery/login/. */
 const LOCK_OUT_FILE = '/run/bootcheck/locked-out';
 /** While this exists, logins see it as their /etc. See guest/delivery/wrapper_login.py. */
 const PRIVATE_ETC = '/run/bootcheck/login/etc';

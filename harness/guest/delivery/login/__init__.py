@@ -1,0 +1,1 @@
+"""The service that lets Multipass into the boot under test."""
