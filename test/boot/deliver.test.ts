@@ -39,6 +39,13 @@ describe('the wrapper', () => {
     expect(parse(rewrite(wrapper, 'KEY'), { version: '1.1' })).toEqual(parse(wrapper));
   });
 
+  test("grows the disk for an image's build, and leaves that to the config under test otherwise", () => {
+    expect([undefined, ''].map((bundle) => parse(wrapperConfig('lxd', bundle)).cloud_init_modules)).toEqual([
+      ['bootcmd', 'growpart', 'resizefs'],
+      ['bootcmd'],
+    ]);
+  });
+
   /** Unpacks in a guest that gives these answers in turn, and the last one for good. */
   function unpackWith(...answers: (Error | object)[]) {
     const ask = async () => {
@@ -75,6 +82,8 @@ describe('the wrapper', () => {
     ['usermod -aG docker ubuntu', true],
     ['systemctl restart ssh', true],
     ['userdel -r ubuntu', false],
+    ['ufw enable', false],
+    ['echo AllowUsers deploy >>/etc/ssh/sshd_config', false],
     ['usermod -u 2000 ubuntu', false],
     ['usermod --login admin ubuntu', false],
     ['sudo -u ubuntu systemctl --user start app', false],

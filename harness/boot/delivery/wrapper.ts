@@ -31,7 +31,7 @@ const SECOND_BOOT: Overlay = {
  */
 export function wrapperConfig(driver: DriverName, bundle?: string): string {
   const bootcmd = [
-    `install -d -m 755 /run/bootcheck && install -m 600 /dev/stdin ${CARRIED_FILE} <<'END.'\n${bundle ?? ''}\nEND.`,
+    `install -d -m 755 /run/bootcheck && (umask 077; cat >${CARRIED_FILE}) <<'END.'\n${bundle ?? ''}\nEND.`,
   ];
   if (driver === 'multipass') {
     // Without a login Multipass would wait in vain, but it notices a guest that is off.
@@ -39,8 +39,10 @@ export function wrapperConfig(driver: DriverName, bundle?: string): string {
       `python3 -I - ${bundle === undefined ? 'private' : 'shared'} <<'END.' || poweroff -f\n${guestFile('delivery/wrapper_login.py')}\nEND.`,
     );
   }
+  // A VM's image has hardly any free space until its file system has grown to the disk, which a build's steps need.
+  const first = bundle === undefined ? ['bootcmd', 'growpart', 'resizefs'] : ['bootcmd'];
   // final_message writes the file that `multipass launch` waits for.
-  const modules = { cloud_init_modules: ['bootcmd'], cloud_config_modules: [], cloud_final_modules: ['final_message'] };
+  const modules = { cloud_init_modules: first, cloud_config_modules: [], cloud_final_modules: ['final_message'] };
   return `#cloud-config\n${JSON.stringify({ ...modules, bootcmd }, null, 2)}\n`;
 }
 
