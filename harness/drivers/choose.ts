@@ -1,5 +1,5 @@
 import type { Environment } from '../host/settings.js';
-import { resumeSandbox, type SandboxStatus, sandboxStatus } from '../sandbox/index.js';
+import { canHostSandbox, resumeSandbox, type SandboxStatus, sandboxStatus } from '../sandbox/index.js';
 import { MachineError, UnsupportedError, UsageError } from '../source/errors.js';
 import type { DriverName, GuestKind } from '../source/result.js';
 import type { Backend, BackendProbe, Driver } from './driver.js';
@@ -108,11 +108,11 @@ function inSandbox(sandbox: SandboxStatus, { sandboxDir, project }: BackendReque
 }
 
 function noBackend(problems: Exclude<BackendProbe, { state: 'ready' }>[], request: BackendRequest): MachineError {
-  const named =
-    request.driver || request.remote
-      ? (problems.find(({ state }) => state !== 'not-installed') ?? problems[0])
-      : undefined;
-  if (named) return new MachineError(`${named.driver} cannot be used: ${named.problem}`, { fix: named.fix });
+  // Where the sandbox is no way out, as on macOS, the backend that is closest to working is the one to mend.
+  if (request.driver || request.remote || !canHostSandbox()) {
+    const closest = problems.find(({ state }) => state !== 'not-installed') ?? problems[0];
+    if (closest) return new MachineError(`${closest.driver} cannot be used: ${closest.problem}`, { fix: closest.fix });
+  }
   const states = problems.map(({ driver, state }) => `${driver}: ${state.replace('-', ' ')}`).join(', ');
   return new MachineError(`no backend can boot a guest, and there is no sandbox (${states})`, { fix: SANDBOX_FIX });
 }

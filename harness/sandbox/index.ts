@@ -7,4 +7,5 @@ export {
   type UpOptions,
 } from './control.js';
 export type { SandboxBackend } from './record.js';
+export { canHostSandbox } from './releases.js';
 export { type SandboxImage, type SandboxStatus, sandboxStatus } from './status.js';

@@ -33,9 +33,17 @@ export function defaultRelease(): Release {
   return findRelease(hostRelease().distribution === 'ubuntu' ? 'ubuntu-24.04' : 'debian-13');
 }
 
-export function hostRelease(): Release {
+export function canHostSandbox(): boolean {
+  return readHostRelease() !== undefined;
+}
+
+function readHostRelease(): Release | undefined {
   const file = '/etc/os-release';
-  const release = existsSync(file) ? parseOsRelease(readFileSync(file, 'utf8')) : undefined;
+  return existsSync(file) ? parseOsRelease(readFileSync(file, 'utf8')) : undefined;
+}
+
+export function hostRelease(): Release {
+  const release = readHostRelease();
   if (release) return release;
   throw new MachineError('the sandbox needs a Debian or Ubuntu host', { fix: 'install Multipass, LXD or Incus' });
 }
