@@ -1,4 +1,4 @@
-import { resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { z } from 'zod';
 import { ProgramTimeoutError } from '../../host/program.js';
 import { MachineError, UsageError } from '../../source/errors.js';
@@ -16,8 +16,7 @@ import {
   parseAnswer,
 } from './client.js';
 import { cloneImage } from './images.js';
-import { DAEMON_TIMEOUT_SECONDS, launch, POWERED_OFF } from './launch.js';
-import { oneAtATime } from './launch-lock.js';
+import { DAEMON_TIMEOUT_SECONDS, launch, oneAtATime, POWERED_OFF } from './launch.js';
 import { Session } from './session.js';
 
 export { probeMultipass } from './probe.js';
@@ -45,13 +44,12 @@ export function multipassDriver(backend: Backend): Driver {
     resolveImage,
 
     async create(spec, signal): Promise<void> {
-      const daemon = backend.env.MULTIPASS_SERVER_ADDRESS ?? '';
       if (isPreparedImage(spec.image)) {
         const cloneAndStart = (): Promise<void> =>
           cloneImage(client, spec, signal).then(() => driver.start(spec.name, signal));
-        return oneAtATime(daemon, cloneAndStart, signal);
+        return oneAtATime(backend, cloneAndStart, signal);
       }
-      session(spec.name).neverLetIn = !(await oneAtATime(daemon, () => launch(client, spec, signal), signal));
+      session(spec.name).neverLetIn = !(await oneAtATime(backend, () => launch(client, spec, signal), signal));
     },
 
     // This lasts until Multipass has logged in. If it has not when either side gives up, `exec` reports a lock-out.
@@ -121,6 +119,6 @@ export function multipassDriver(backend: Backend): Driver {
 
 function resolveImage(image: string = DEFAULT_RELEASE): string {
   if (image.startsWith('-')) throw new UsageError(`"${image}" is not the name of an image`);
-  if (/^\.{0,2}\//.test(image)) return `file://${resolve(image)}`;
+  if (/^\.{0,2}\//.test(image)) return pathToFileURL(image).href;
   return ubuntuRelease(image) ?? image.replace(/^ubuntu-daily:/, 'daily:');
 }

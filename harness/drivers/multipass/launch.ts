@@ -1,8 +1,12 @@
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { withFileLock } from '../../host/file-lock.js';
 import type { ProgramResult } from '../../host/program.js';
 import { formatDuration } from '../../source/duration.js';
 import { MachineError } from '../../source/errors.js';
-import type { GuestSpec } from '../driver.js';
+import { sha256 } from '../../source/sha256.js';
+import type { Backend, GuestSpec } from '../driver.js';
 import { type Client, complaintOf, failureOf, guestState, instanceState, retryTransient } from './client.js';
 
 export interface LaunchSpec extends GuestSpec {
@@ -19,6 +23,12 @@ const POLL_MS = 500;
 
 /** The guest turned itself off before Multipass had logged in. */
 export const POWERED_OFF = /shutdown called while starting|Instance (shutdown|stopped) during start/;
+
+/** Runs `work` once no other process of this user is launching on that daemon: several at once can crash it. */
+export function oneAtATime<T>({ env }: Backend, work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+  const key = sha256(`${process.getuid?.()} ${env.MULTIPASS_SERVER_ADDRESS ?? ''}`).slice(0, 16);
+  return withFileLock(join(tmpdir(), `bootcheck-multipass-${key}`), work, signal);
+}
 
 /** Launches the guest. False if it is up but has not let Multipass log in. */
 export function launch(client: Client, spec: LaunchSpec, signal?: AbortSignal): Promise<boolean> {

@@ -3,6 +3,7 @@ import { ProgramMissingError, type ProgramResult } from '../../host/program.js';
 import type { Environment } from '../../host/settings.js';
 import { MachineError } from '../../source/errors.js';
 import type { BackendProbe } from '../driver.js';
+import { SILENT_SNAP } from '../snap.js';
 import { clientFor, complaintOf, parseAnswer } from './client.js';
 
 const PROBE_TIMEOUT_MS = 15_000;
@@ -40,6 +41,7 @@ export async function probeMultipass(signal?: AbortSignal, from: Environment = p
       ask('version', '--format', 'json'),
       ask('list', '--format', 'json', '--no-ipv4'),
     ]);
+    if (told.exitCode === 0 && told.stdout.length === 0) return { driver, state: 'no-permission', ...SILENT_SNAP };
     const version = told.exitCode === 0 ? parseAnswer(versionSchema, told).multipass : undefined;
     if (version && version.localeCompare(OLDEST, 'en', { numeric: true }) < 0) {
       const problem = `Multipass ${version} is too old: ${OLDEST} or later is needed`;

@@ -4,7 +4,7 @@ import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { CutOffError } from '../../../harness/drivers/driver.js';
 import { multipassDriver, probeMultipass } from '../../../harness/drivers/multipass/index.js';
-import { oneAtATime } from '../../../harness/drivers/multipass/launch-lock.js';
+import { oneAtATime } from '../../../harness/drivers/multipass/launch.js';
 import { folderWith } from '../../support/files.js';
 import { installMultipass } from '../../support/multipass/install.js';
 
@@ -43,6 +43,15 @@ describe('probeMultipass', () => {
     });
   });
 
+  test('names the cause when the client succeeds without a word, as a snap does under a snap of Node', async () => {
+    const folder = folderWith({ multipass: '#!/bin/sh\n' });
+    await execa('chmod', ['+x', `${folder}/multipass`]);
+    expect(await probeMultipass(undefined, { PATH: folder })).toMatchObject({
+      state: 'no-permission',
+      problem: expect.stringContaining('snap'),
+    });
+  });
+
   test('tells the other troubles apart', async () => {
     expect(await probeMultipass(undefined, { PATH: folderWith() })).toMatchObject({ state: 'not-installed' });
     expect(await probeOf('1.9.2')).toMatchObject({ problem: 'Multipass 1.9.2 is too old: 1.14 or later is needed' });
@@ -61,13 +70,13 @@ describe('probeMultipass', () => {
 describe('the driver', () => {
   test('names images as Multipass does', async () => {
     const { driver } = await standIn();
-    const names = [undefined, 'ubuntu:22.04', 'noble', 'ubuntu-daily:25.10', '/images/a.img', 'file:///a.img'];
+    const names = [undefined, 'ubuntu:22.04', 'noble', 'ubuntu-daily:25.10', '/images/a#1.img', 'file:///a.img'];
     expect(names.map((name) => driver.resolveImage(name))).toEqual([
       '24.04',
       '22.04',
       '24.04',
       'daily:25.10',
-      'file:///images/a.img',
+      'file:///images/a%231.img',
       'file:///a.img',
     ]);
     expect(() => driver.resolveImage('--mount=/')).toThrow('not the name of an image');
@@ -112,14 +121,17 @@ describe('the driver', () => {
 
 test('a launch waits for that of another process, and goes on once that is killed', async () => {
   const daemon = folderWith();
-  const contents = `import { oneAtATime } from './harness/drivers/multipass/launch-lock.js';
-    oneAtATime(process.argv[2], () => new Promise(() => { console.log('held'); setInterval(() => {}, 1000); }));`;
+  const contents = `import { oneAtATime } from './harness/drivers/multipass/launch.js';
+    oneAtATime({ env: { MULTIPASS_SERVER_ADDRESS: process.argv[2] } }, () => new Promise(() => { console.log('held'); setInterval(() => {}, 1000); }));`;
   const outfile = `${daemon}/holder.cjs`;
   await build({ stdin: { contents, resolveDir: process.cwd() }, bundle: true, platform: 'node', outfile });
   const holder = execa(process.execPath, [outfile, daemon], { reject: false });
   await new Promise((resolve) => holder.stdout.once('data', resolve));
 
-  const launched = oneAtATime(daemon, async () => 'launched');
+  const launched = oneAtATime(
+    { driver: 'multipass', env: { MULTIPASS_SERVER_ADDRESS: daemon } },
+    async () => 'launched',
+  );
   const whileHeld = await Promise.race([launched, sleep(1000, 'waiting')]);
   holder.kill('SIGKILL');
   expect([whileHeld, await launched]).toEqual(['waiting', 'launched']);
