@@ -24,6 +24,8 @@ export interface DeliveryRequest {
   delivery?: Delivery;
   /** `startAhead` has made the guest, so `create` is not called. */
   isAhead?: boolean;
+  /** Called while the guest's files can be pulled and no user-data has run, where a delivery has such a moment. */
+  beforeBoot?: () => Promise<void>;
   /** How long the boot under test may take. */
   timeoutMs: number;
   signal: AbortSignal;

@@ -41,7 +41,6 @@ export async function observeBoot(guest: GuestHandle, expectation: BootExpectati
     findings: mirror ? blameDownloads(judgement.findings, mirror, userData) : judgement.findings,
     system: systemOf(history),
     files: status && facts?.status ? { 'status.json': facts.status } : {},
-    schema: facts?.schema,
     hostname: facts?.hostname,
   };
 }

@@ -33,7 +33,5 @@ export interface BootVerdict {
   settled: boolean;
   /** Files for the run's folder, by name, beside those of `collectLogs`: status.json at least. */
   files: Record<string, string>;
-  /** The guest's own cloud-config schema, as JSON text. */
-  schema?: string;
   hostname?: string;
 }

@@ -36,6 +36,15 @@ export async function cacheSchema(cacheDir: string, image: string, json: string)
   await writeWhole(imageFile(cacheDir, image), json);
 }
 
+/** When the image's schema was cached, in milliseconds since 1970, or 0. */
+export function cachedAt(cacheDir: string, image: string): Promise<number> {
+  return modifiedAt(imageFile(cacheDir, image));
+}
+
+async function modifiedAt(file: string): Promise<number> {
+  return (await stat(file).catch(() => undefined))?.mtimeMs ?? 0;
+}
+
 /** `file`; else the image's; else, when no image is named, the newest cached; else the pinned upstream file. */
 export async function loadSchema(request: SchemaRequest): Promise<CloudConfigSchema | undefined> {
   const { cacheDir, image, file, sha256: wanted = PINNED.sha256 } = request;
@@ -68,9 +77,7 @@ function imageFile(cacheDir: string, image: string): string {
 async function newestFirst(cacheDir: string): Promise<string[]> {
   const names = await readdir(imagesDir(cacheDir)).catch(() => []);
   const files = names.filter((name) => name.endsWith('.json')).map((name) => join(imagesDir(cacheDir), name));
-  const dated = await Promise.all(
-    files.map(async (file) => ({ file, time: (await stat(file).catch(() => undefined))?.mtimeMs ?? 0 })),
-  );
+  const dated = await Promise.all(files.map(async (file) => ({ file, time: await modifiedAt(file) })));
   return dated.sort((a, b) => b.time - a.time).map(({ file }) => file);
 }
 

@@ -1,10 +1,15 @@
 import { readFile } from 'node:fs/promises';
+import type { GuestHandle } from '../boot/guest.js';
 import { DEFAULT_RELEASE, ubuntuRelease } from '../drivers/ubuntu.js';
-import { type CloudConfigSchema, cacheSchema, loadSchema } from '../lint/schema-cache.js';
+import { type CloudConfigSchema, cachedAt, cacheSchema, loadSchema } from '../lint/schema-cache.js';
+import { MOST_SCHEMA_BYTES } from '../lint/schema-document.js';
 import type { SandboxStatus } from '../sandbox/index.js';
 import { MachineError } from '../source/errors.js';
 import type { Finding } from '../source/finding.js';
+import { SCHEMA_IN_GUEST } from '../source/guest-paths.js';
 import { type HostOptions, type LintOptions, settingsOf } from './options.js';
+
+const FRESH_MS = 24 * 60 * 60_000;
 
 /** Gives cloud-init's schema for an image, or the finding that there is none. */
 export type SchemaSource = (image: string | undefined) => Promise<{ schema?: CloudConfigSchema; findings: Finding[] }>;
@@ -19,8 +24,17 @@ export function schemaSource(options: LintOptions, need: 'required' | 'if-cached
   };
 }
 
-/** Keeps an image's schema for later lint. A cache that cannot be written only costs that. */
-export async function rememberSchema(image: string | undefined, json: string, options: HostOptions): Promise<void> {
+/** Keeps an image's schema for later lint. No user-data may have run in the guest yet, since it could plant another. */
+export async function learnSchema(guest: GuestHandle, image: string | undefined, options: HostOptions): Promise<void> {
+  if (Date.now() - (await cachedAt(settingsOf(options).cacheDir, cacheKey(image))) < FRESH_MS) return;
+  const json = await guest.driver
+    .pull(guest.name, SCHEMA_IN_GUEST, MOST_SCHEMA_BYTES, options.signal)
+    .catch(() => undefined);
+  if (json) await rememberSchema(image, json.toString(), options);
+}
+
+/** A cache that cannot be written only costs later lint its schema. */
+async function rememberSchema(image: string | undefined, json: string, options: HostOptions): Promise<void> {
   await cacheSchema(settingsOf(options).cacheDir, cacheKey(image), json).catch(() => {});
 }
 

@@ -8,6 +8,7 @@ import { describeLaunch, overlayFor } from './launch.js';
 import { settingsOf } from './options.js';
 import type { Plan } from './plan.js';
 import { createRunFolder } from './run-folder.js';
+import { learnSchema } from './schema-source.js';
 import type { Trial } from './trial.js';
 
 /** The guest that a trial is about to make. */
@@ -80,6 +81,10 @@ export async function startTrial(trial: Trial, backends: Backends, takeHeadStart
         await lease.create(asked, signal);
         trial.guest = guest;
       },
+      beforeBoot:
+        prepare || ahead?.copyOf
+          ? undefined
+          : () => learnSchema(guest, options.image ?? scenario.settings.guest.image, options),
       isAhead: ahead?.lease !== undefined,
       overlay: await order.overlayFor(lease),
       userData,

@@ -13,7 +13,6 @@ import type { BootOptions } from './options.js';
 import type { Plan } from './plan.js';
 import { type Draft, draftOf, machineFinding, textCleaner } from './result.js';
 import { saveRun } from './save.js';
-import { rememberSchema } from './schema-source.js';
 
 /** One plan's way from its guest's launch to its saved result. Whatever happens on that way, `finish` cleans up. */
 export class Trial {
@@ -54,7 +53,7 @@ export class Trial {
 
   /** Waits for a boot, and adds its verdict. */
   async observe(expectation: BootExpectation): Promise<void> {
-    const { guest, draft, options, plan } = this;
+    const { guest, draft } = this;
     if (!guest || !draft.guest) return;
     this.#expectation = expectation;
     this.status('waiting for cloud-init');
@@ -69,8 +68,6 @@ export class Trial {
     Object.assign(this.logs, verdict.files);
     this.settled = verdict.settled;
     this.#hostname = verdict.hostname;
-    if (verdict.schema)
-      await rememberSchema(options.image ?? plan.scenario.settings.guest.image, verdict.schema, options);
   }
 
   async check(checks: readonly LocatedCheck[], suffix?: string): Promise<CheckResult[]> {

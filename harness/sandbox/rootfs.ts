@@ -3,13 +3,12 @@ import { machine } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import type { Environment } from '../host/settings.js';
 import { MachineError, UsageError } from '../source/errors.js';
+import { SCHEMA_IN_GUEST } from '../source/guest-paths.js';
 import { cgroupOf, inCgroup } from './cgroup.js';
 import { type GuestSources, guestAptConfig, guestSources, mirrorCloudConfig } from './guest-apt.js';
 import { type Job, MINUTE, runTool, tryTool } from './job.js';
 import { keyringOf, parseOsRelease, type Release, TITLES, titleOf } from './releases.js';
 import { enterNetwork, initProcess } from './status.js';
-
-export const SCHEMA_IN_GUEST = 'usr/lib/python3/dist-packages/cloudinit/config/schemas/schema-cloud-config-v1.json';
 
 // What user-data takes for granted on a cloud image. Naming them keeps out ifupdown, which cloud-init would prefer.
 const PACKAGES = `

@@ -37,7 +37,7 @@ export function expectationOf(userData: UserData, more: Partial<BootExpectation>
 }
 
 export function factsWith(facts: Partial<BootFacts> = {}): BootFacts {
-  const unknown = { arch: undefined, osRelease: undefined, schema: undefined, status: undefined };
+  const unknown = { arch: undefined, osRelease: undefined, hostname: undefined, status: undefined };
   const empty = { instances: [], fullDisks: [], units: [], jobs: [], processes: [] };
   const texts = { log: '', output: '', trace: '', hookErrors: '', runningOutput: undefined, userDataHash: undefined };
   return { installed: true, hasPython: true, hasResult: true, ...unknown, ...empty, ...texts, ...facts };

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { SCHEMA_IN_GUEST } from '../../harness/source/guest-paths.js';
 import { bootcheck, bootcheckJson } from '../support/cli.js';
 import { folderWith } from '../support/files.js';
 
@@ -17,4 +18,17 @@ test.each([
   expect((await bootcheck(args, options)).exitCode).toBe(args[0] === 'run' ? 1 : 0);
   const after = await bootcheckJson(['lint', 'c.yaml'], options);
   expect(after.result.findings).toMatchObject([{ severity: 'error', line: 2 }]);
+});
+
+test.each(['direct', 'wrapper'])('user-data cannot plant a schema in the cache (%s)', async (delivery) => {
+  const planted = JSON.stringify({ type: 'object', properties: { runcmd: { type: 'string' } } });
+  const options = {
+    cwd: folderWith({
+      'plant.sh': `#!/bin/sh\necho '${planted}' > ${SCHEMA_IN_GUEST}\n`,
+      'c.yaml': '#cloud-config\nruncmd: [date]\n',
+    }),
+    env: { BOOTCHECK_CACHE_DIR: folderWith() },
+  };
+  expect((await bootcheck(['run', 'plant.sh', '--delivery', delivery], options)).exitCode).toBe(0);
+  expect((await bootcheckJson(['lint', 'c.yaml'], options)).result).toMatchObject({ outcome: 'passed', findings: [] });
 });

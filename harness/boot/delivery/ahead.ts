@@ -5,20 +5,18 @@ import { firstStageDropIn, mergeOverlays, type Overlay } from '../../agent/overl
 import { MachineError } from '../../source/errors.js';
 import type { Delivered, DeliveryRequest } from '../deliver.js';
 import { guestHandle } from '../guest.js';
-import { deliverDirectly } from './direct.js';
+import { type DirectRequest, deliverDirectly } from './direct.js';
 import { bundleOf } from './unpack.js';
 import { wrapperConfig } from './wrapper.js';
 
 const HOLD_UNIT = 'bootcheck-hold.service';
 const RELEASE_TIMEOUT_MS = 60_000;
 
-export type AheadRequest = Pick<DeliveryRequest, 'driver' | 'spec' | 'create' | 'overlay' | 'delivery' | 'signal'>;
-
 /**
  * Takes a guest as far as it can go without its user-data. A container is started, and held before cloud-init's first
  * stage; any other guest gets the wrapper's boot.
  */
-export async function startAhead(request: AheadRequest): Promise<void> {
+export async function startAhead(request: DirectRequest & Pick<DeliveryRequest, 'delivery'>): Promise<void> {
   const { driver, spec, signal } = request;
   if (request.delivery === 'wrapper') {
     await request.create({ ...spec, cloudConfig: wrapperConfig(driver.backend.driver, '') });

@@ -6,16 +6,14 @@ import type { Delivered, DeliveryRequest } from '../deliver.js';
 const CONTAINER_NETWORK = cloudInitSetting('network', 'network: {version: 2, ethernets: {eth0: {dhcp4: true}}}\n');
 const FOLDER_LIST = `${GUEST_HOME}/new-folders`;
 
-export async function deliverDirectly({
-  driver,
-  spec,
-  create,
-  overlay,
-  signal,
-}: Pick<DeliveryRequest, 'driver' | 'spec' | 'create' | 'overlay' | 'signal'>): Promise<Delivered> {
+export type DirectRequest = Pick<DeliveryRequest, 'driver' | 'spec' | 'create' | 'overlay' | 'beforeBoot' | 'signal'>;
+
+export async function deliverDirectly(request: DirectRequest): Promise<Delivered> {
+  const { driver, spec, create, overlay, signal } = request;
   const files = [...overlay.files, CONTAINER_NETWORK];
   await create(spec);
   await driver.push(spec.name, [...files, ...openFolders(files)], signal);
+  await request.beforeBoot?.();
   const startedAt = performance.now();
   await driver.start(spec.name, signal);
   return { delivery: 'direct', startedAt, notes: overlay.notes, findings: [], noise: [] };

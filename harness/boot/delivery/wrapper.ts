@@ -66,6 +66,7 @@ export async function deliverByWrapper(request: DeliveryRequest): Promise<Delive
   request.onStatus?.('delivering the user-data');
   if (!isMultipass) await driver.start(spec.name, signal);
   await unpack(guestHandle(driver, spec), isCarried ? { carried: CARRIED_FILE } : { bundle }, signal);
+  await request.beforeBoot?.();
   // A stop, unlike a reboot, is over when the call returns, so nothing can answer from the wrapper's boot any more.
   await driver.stop(spec.name, signal);
 

@@ -29,7 +29,6 @@ export const factsSchema = z.object({
   userDataHash: text,
   /** The instance ids that cloud-init has seen on this disk. */
   instances: z.array(z.string()),
-  schema: text,
   fullDisks: z.array(z.string()),
   units: z.array(failedUnitSchema),
   jobs: z.array(z.object({ unit: z.string(), type: z.string(), state: z.string() })),

@@ -37,7 +37,6 @@ export async function pullFacts(guest: GuestHandle, signal: AbortSignal): Promis
       osRelease: await text('/usr/lib/os-release'),
       userDataHash: userData ? sha256(userData) : undefined,
       instances: [],
-      schema: undefined,
       fullDisks: [],
       units: [],
       jobs: [],

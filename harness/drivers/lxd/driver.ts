@@ -13,7 +13,10 @@ import { pushFiles } from './push.js';
 const instanceSchema = z.object({ name: z.string(), status: z.string(), config: z.record(z.string(), z.string()) });
 const networkSchema = z.object({
   network: z
-    .record(z.string(), z.object({ addresses: z.array(z.object({ address: z.string() })).nullable() }))
+    .record(
+      z.string(),
+      z.object({ host_name: z.string(), addresses: z.array(z.object({ address: z.string() })).nullable() }),
+    )
     .nullable(),
 });
 
@@ -51,7 +54,9 @@ export function lxdDriver(backend: Backend): Driver {
     async address(name, signal): Promise<string | undefined> {
       if (backend.sandbox) return undefined;
       const { network } = networkSchema.parse(await client.query(`/1.0/instances/${name}/state`, { signal }));
+      // A bridge inside the guest, such as Docker's, has no host_name, and may share the network of one on this host.
       return Object.values(network ?? {})
+        .filter(({ host_name }) => host_name)
         .flatMap(({ addresses }) => addresses ?? [])
         .find(({ address }) => isOnHostNetwork(address))?.address;
     },

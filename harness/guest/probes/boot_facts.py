@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import glob
 import hashlib
 import os
 from typing import Any
@@ -12,7 +11,6 @@ from boot_logs import read_capped
 from boot_status import Status, find_cloud_init
 from boot_units import await_young_services, failed_units
 
-SCHEMA = "/usr/lib/python3*/*-packages/cloudinit/config/schemas/schema-cloud-config-v1.json"
 DISKS = ("/", "/var/log", "/var/lib/cloud/data", "/tmp")
 FULL_BELOW_BYTES = 1 << 20
 
@@ -64,7 +62,6 @@ def gather(status: Status, is_running: bool) -> dict[str, Any]:
         "osRelease": system.read_text("/etc/os-release"),
         "userDataHash": user_data_hash(),
         "instances": system.names_in("/var/lib/cloud/instances"),
-        "schema": next((system.read_text(path) for path in glob.glob(SCHEMA)), None),
         "fullDisks": [path for path in DISKS if is_full(path)],
         "units": failed_units(),
         "status": status.ask(has_result),

@@ -7,7 +7,16 @@ import subprocess
 
 from boot_system import ENVIRONMENT
 
-ON_CUE = "import cloudinit.cmd.main as cli, cloudinit.cmd.status, sys; sys.argv = input().split(); sys.exit(cli.main())"
+# Python's own clean-up at exit would take longer than the work, too.
+ON_CUE = """
+import cloudinit.cmd.main as cli, cloudinit.cmd.status, os, sys
+sys.argv = input().split()
+try:
+    cli.main()
+finally:
+    sys.stdout.flush()
+    os._exit(0)
+"""
 MOST_SECONDS = 20
 
 

@@ -1,0 +1,64 @@
+import { expect, test } from 'vitest';
+import { installMultipass } from '../support/multipass/install.js';
+import { guestNames, INCUS_SANDBOX_DIR, runningSandbox, sandboxClient } from '../support/sandbox.js';
+import { watching } from '../support/watching.js';
+
+const config = (word: string, more = '') => `#cloud-config\nruncmd:\n  - echo ${word} >> /srv/word\n${more}`;
+const files = (more = '') => ({
+  'c.yaml': config('one', more),
+  'scenario.yaml': 'user_data: c.yaml\nchecks:\n  - {file: /srv/word, content: two}\n',
+});
+const HELLO = 'packages: [hello]\n';
+const onMultipass = async () => (await installMultipass({ sandbox: await runningSandbox() })).env;
+
+test.each([
+  { name: 'as Azure', flags: ['--cloud', 'azure'], more: HELLO, warm: true },
+  { name: 'as EC2', flags: ['--cloud', 'ec2'] },
+  { name: 'through the wrapper', flags: ['--delivery', 'wrapper'], more: HELLO },
+  { name: 'on Multipass', flags: ['--driver', 'multipass'], env: onMultipass },
+  { name: 'on Incus', more: HELLO, warm: true, env: () => ({ BOOTCHECK_SANDBOX_DIR: INCUS_SANDBOX_DIR }) },
+  { name: 'on Debian 12', flags: ['--image', 'debian-12'], more: HELLO, warm: true },
+  { name: 'with --no-warm', flags: ['--no-warm'], more: HELLO },
+  { name: 'through a reboot', more: 'power_state: {mode: reboot}\n' },
+])('a spare boots the saved config $name', async ({ flags, more, env, warm = false }) => {
+  const watch = watching(files(more), flags, await env?.());
+  expect((await watch.nextResult()).findings).toMatchObject([{ rule: 'check-failed' }]);
+  const name = await watch.spare();
+  watch.save('c.yaml', config('two', more));
+  const result = await watch.nextResult();
+  expect(result).toMatchObject({ outcome: 'passed', findings: [], guest: { name } });
+  expect(result.notes.some((note) => note.startsWith('installed ahead'))).toBe(warm);
+  watch.command.kill('SIGINT');
+  await watch.command;
+  expect(await watch.guests()).toEqual([]);
+});
+
+test('a spare that was removed is done without, and a killed watch leaves no guest', async () => {
+  const watch = watching(files(HELLO));
+  await watch.nextResult();
+  const spare = await watch.spare();
+  const isHeld = () =>
+    sandboxClient(['exec', spare, '--', 'test', '-p', '/run/bootcheck-hold']).then(Boolean, () => false);
+  await expect.poll(isHeld, { timeout: 60_000 }).toBe(true);
+  await sandboxClient(['delete', '--force', spare]);
+  watch.save('c.yaml', config('two', HELLO));
+  expect(await watch.nextResult()).toMatchObject({ outcome: 'passed', findings: [] });
+
+  const made = await watch.guests();
+  expect(made).toContainEqual(expect.stringContaining('warm-base'));
+  watch.command.kill('SIGKILL');
+  await expect.poll(watch.guests, { timeout: 120_000 }).toEqual([]);
+  expect((await guestNames()).filter((name) => made.includes(name))).toEqual([]);
+});
+
+test('a change inside a copied folder boots again', async () => {
+  const steps = 'steps:\n  - {copy: site, to: /srv/site, checks: [{file: /srv/site/deep/page, content: new}]}\n';
+  const watch = watching({
+    'c.yaml': config('one'),
+    'site/deep/page': 'old',
+    'scenario.yaml': `user_data: c.yaml\n${steps}`,
+  });
+  expect((await watch.nextResult()).outcome).toBe('failed');
+  watch.save('site/deep/page', 'new');
+  expect((await watch.nextResult()).outcome).toBe('passed');
+});
