@@ -1,14 +1,12 @@
 // Times the same 200 checks on one guest with bootcheck, goss and testinfra: node bench/checks.mjs [rounds]
 // It needs a running LXD sandbox whose archive has goss, and installs python3-testinfra on the host if that is missing.
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { stringify } from 'yaml';
+import { bootcheck, median, sandbox, scratch } from '../scripts/measuring.mjs';
 
 const ROUNDS = Number(process.argv[2] ?? 5);
-const CLI = fileURLToPath(new URL('../dist/bootcheck.js', import.meta.url));
 const PORTS = [8001, 8002, 8003, 8004, 8005];
 const CONFIG = `#cloud-config
 package_update: true
@@ -93,11 +91,9 @@ const KINDS = [
   },
 ];
 
-const folder = mkdtempSync(join(tmpdir(), 'bootcheck-bench-'));
-const sandbox = JSON.parse((await execa('node', [CLI, 'sandbox', 'status', '--json'], { reject: false })).stdout);
-if (!sandbox.running) throw new Error('start the sandbox first: bootcheck sandbox up');
-const here = execa({ cwd: folder, env: { BOOTCHECK_STATE_DIR: join(folder, 'state'), BOOTCHECK_OFFLINE: '1' } });
-const client = here({ env: sandbox.env });
+const folder = scratch({ 'config.yaml': CONFIG });
+const here = { cwd: folder, env: { BOOTCHECK_STATE_DIR: join(folder, 'state') } };
+const { client, env } = await sandbox();
 
 function writeScenario(checks) {
   writeFileSync(join(folder, 'scenario.yaml'), stringify({ user_data: 'config.yaml', config_checks: false, checks }));
@@ -112,9 +108,7 @@ async function installTestinfra() {
 async function writeChecks(guest) {
   const subjects = [];
   for (const kind of KINDS) {
-    const { stdout } = await client('lxc', ['exec', guest, '--', 'sh', '-c', `${kind.list} | head -n ${kind.count}`], {
-      stdin: 'ignore',
-    });
+    const { stdout } = await client(['exec', guest, '--', 'sh', '-c', `${kind.list} | head -n ${kind.count}`]);
     subjects.push(...stdout.split('\n').map((subject) => ({ kind, subject })));
   }
   if (subjects.length !== 200) throw new Error(`the guest gave ${subjects.length} subjects, not 200`);
@@ -124,7 +118,7 @@ async function writeChecks(guest) {
   for (const [type, key, check] of subjects.map(({ kind, subject }) => kind.goss(subject))) {
     gossfile[type] = { ...gossfile[type], [key]: check };
   }
-  await client('lxc', ['exec', guest, '--', 'tee', '/root/goss.yaml'], { input: stringify(gossfile) });
+  await client(['exec', guest, '--', 'tee', '/root/goss.yaml'], { input: stringify(gossfile) });
   const tests = subjects.map(({ kind, subject }, n) => `def test_${n}(host):\n    assert ${kind.testinfra(subject)}\n`);
   writeFileSync(join(folder, 'test_guest.py'), tests.join('\n'));
 }
@@ -140,30 +134,27 @@ async function measure(guest) {
   const goss = ['exec', guest, '--', 'goss', '--gossfile', '/root/goss.yaml', 'validate'];
   const pytest = ['-m', 'pytest', '-q', '-p', 'no:cacheprovider', `--hosts=lxc://${guest}`];
   for (let round = 0; round < ROUNDS; round++) {
-    const [result] = JSON.parse(await time('bootcheck', here('node', [CLI, 'verify', guest, '--json']))).results;
+    const [result] = JSON.parse(
+      await time('bootcheck', bootcheck(['verify', guest, '--json'], { ...here, reject: true })),
+    ).results;
     if (result.checks.filter(({ outcome }) => outcome === 'passed').length !== 200)
       throw new Error('checks are missing');
     seconds.checks.push(result.seconds.checks);
-    await time('goss', client('lxc', goss, { stdin: 'ignore' }));
+    await time('goss', client(goss));
     // testinfra takes so long that its noise hardly matters.
-    if (round === 0) await time('testinfra', client('/usr/bin/python3', pytest, { stdin: 'ignore' }));
+    if (round === 0) await time('testinfra', execa('/usr/bin/python3', pytest, { cwd: folder, env, stdin: 'ignore' }));
   }
   return Object.fromEntries(Object.entries(seconds).map(([tool, all]) => [tool, median(all)]));
 }
 
-function median(numbers) {
-  return numbers.toSorted((a, b) => a - b)[(numbers.length - 1) >> 1];
-}
-
 await installTestinfra();
-writeFileSync(join(folder, 'config.yaml'), CONFIG);
 writeScenario([]);
-const booted = await here('node', [CLI, 'run', '--keep', 'always', '--json'], { reject: false });
+const booted = await bootcheck(['run', '--keep', 'always', '--json'], here);
 const guest = JSON.parse(booted.stdout).results[0].guest;
 try {
   if (booted.failed) throw booted;
   await writeChecks(guest.name);
-  const { checks, bootcheck, goss, testinfra } = await measure(guest.name);
+  const { checks, bootcheck: verify, goss, testinfra } = await measure(guest.name);
   const row = (what, own) =>
     `| ${what} | ${own.toFixed(2)} | ${(own / goss).toFixed(2)} | ${(testinfra / own).toFixed(1)} |`;
   console.log(
@@ -171,10 +162,9 @@ try {
   );
   console.log('| tool | seconds | times as long as goss | times as fast as testinfra |\n| --- | --- | --- | --- |');
   console.log(row("bootcheck, a run's checks", checks));
-  console.log(row('`bootcheck verify`, the whole command', bootcheck));
+  console.log(row('`bootcheck verify`, the whole command', verify));
   console.log(row('`lxc exec -- goss validate`', goss));
   console.log(row('`pytest --hosts=lxc://`', testinfra));
 } finally {
-  if (guest?.kept) await client('lxc', ['delete', '--force', guest.name], { stdin: 'ignore' });
-  rmSync(folder, { recursive: true });
+  if (guest?.kept) await client(['delete', '--force', guest.name]);
 }
