@@ -37,9 +37,12 @@ const bound = z.union([z.number(), z.string().regex(/^-?\d|\$\{/, 'expected a nu
 });
 
 function compilable(compile: (text: string) => unknown, what: string): z.ZodString {
+  const compiled = new Set<string>();
   return words.superRefine((text, context) => {
+    if (compiled.has(text)) return;
     try {
       compile(text.replace(/\$?\$\{[\w.-]+\}/g, 'x'));
+      compiled.add(text);
     } catch (error) {
       context.addIssue(`bad ${what}: ${messageOf(error).replace('error parsing regexp: ', '')}`);
     }

@@ -1,6 +1,6 @@
-import { createContext, Script } from 'node:vm';
 import { JSONPathEnvironment, type JSONPathQuery, type JSONValue } from 'json-p3';
 import { RE2JS } from 're2js';
+import { interruptAfter } from '../source/interrupt.js';
 import { CannotTell } from './kind.js';
 
 const LONGEST_PATTERN = 1000;
@@ -37,16 +37,7 @@ export function select<T extends JSONValue>(document: T, path: string): T | T[] 
   return query.singularQuery() || values.length === 0 ? values[0] : values;
 }
 
-let context: { work?: () => unknown } | undefined;
-
-/** A script's time-out is the one way to interrupt code that never yields. */
 function inTime<T>(what: string, work: () => T): T {
-  context ??= createContext();
-  context.work = work;
-  try {
-    return new Script('work()').runInContext(context, { timeout: LONGEST_SEARCH_MS });
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
-    throw new CannotTell(`matching ${what} took more than ${LONGEST_SEARCH_MS / 1000}s`);
-  }
+  const tooLong = (): Error => new CannotTell(`matching ${what} took more than ${LONGEST_SEARCH_MS / 1000}s`);
+  return interruptAfter(LONGEST_SEARCH_MS, work, tooLong);
 }

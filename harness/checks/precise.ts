@@ -58,8 +58,22 @@ export function explained<T extends z.ZodType>(
   union: T,
   explain: (value: unknown) => Problem[],
 ): z.ZodType<z.output<T>, z.input<T>> {
+  // A value is parsed to explain it and again for the union. Without a memory, each level of nesting would double that.
+  let known: Map<unknown, Problem[]> | undefined;
+  const explainOnce = (value: unknown): Problem[] => {
+    const outer = known;
+    const memory = outer ?? new Map<unknown, Problem[]>();
+    known = memory;
+    try {
+      if (!memory.has(value)) memory.set(value, explain(value));
+      return memory.get(value) ?? [];
+    } finally {
+      known = outer;
+    }
+  };
   return z.preprocess((value, context) => {
-    for (const problem of explain(value)) context.issues.push({ code: 'custom', input: value, ...problem });
+    for (const problem of explainOnce(value))
+      context.issues.push({ code: 'custom', input: value, ...problem, path: [...problem.path] });
     return value;
   }, union) as z.ZodType as z.ZodType<z.output<T>, z.input<T>>;
 }

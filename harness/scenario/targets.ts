@@ -1,5 +1,5 @@
 import { readdir, stat } from 'node:fs/promises';
-import { basename, join, parse, resolve } from 'node:path';
+import { basename, dirname, join, parse, resolve } from 'node:path';
 import { UsageError } from '../source/errors.js';
 import { displayPath } from '../source/location.js';
 import { nearest } from '../source/nearest.js';
@@ -10,6 +10,8 @@ import { validateScenario } from './validate.js';
 
 /** A scenario's name, folder or file, a bare user-data file, a Terraform folder, or a scenario written in code. */
 export type Target = string | (ScenarioSpec & { name?: string });
+
+const TERRAFORM_CODE = /\.(tf|tofu)(\.json)?$/;
 
 /** The scenario files of a folder: its own, and those of the folders directly in it. */
 async function scenarioFilesIn(folder: string, deep: boolean): Promise<string[]> {
@@ -50,13 +52,19 @@ async function loadTarget(target: Target): Promise<Scenario[]> {
   if (!stats) throw unknownTarget(target, known.map(scenarioName));
   if (stats.isDirectory()) return loadFolder(path);
   if (isScenarioFile(path)) return [await readScenarioFile(path)];
+  if (TERRAFORM_CODE.test(path))
+    throw new UsageError(`${target} is Terraform code`, { fix: `name its folder: ${displayPath(dirname(path))}` });
+  if (/\.tfvars(\.json)?$/.test(path))
+    throw new UsageError(`${target} holds variables`, {
+      fix: 'name a template or a folder, and give this with --var-file',
+    });
   return [{ ...fileless(parse(path).name.replace(/\.(ya?ml|sh)$/, ''), { user_data: path }), path }];
 }
 
 async function loadFolder(path: string): Promise<Scenario[]> {
   const own = await scenarioFilesIn(path, false);
   if (own.length > 0) return Promise.all(own.map(readScenarioFile));
-  if ((await readdir(path)).some((name) => /\.(tf|tofu)(\.json)?$/.test(name))) {
+  if ((await readdir(path)).some((name) => TERRAFORM_CODE.test(name))) {
     return [{ ...fileless(basename(path), { terraform: { dir: path } }), path }];
   }
   const below = await scenarioFilesIn(path, true);

@@ -42,7 +42,7 @@ function describeIssue(issue: z.core.$ZodRawIssue): string | undefined {
 function describeValue(value: unknown): string {
   if (value === null) return 'nothing';
   if (typeof value === 'object') return Array.isArray(value) ? 'a list' : 'a map';
-  return typeof value === 'string' ? 'text' : `the ${typeof value} ${value}`;
+  return typeof value === 'string' ? 'text' : `the ${typeof value} ${String(value)}`;
 }
 
 function mistakesOf(issue: z.core.$ZodIssue): Mistake[] {
