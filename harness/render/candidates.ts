@@ -1,31 +1,47 @@
-import { Fault, LimitReached, renderWarning } from '../terraform/faults.js';
+import type { Location } from '../source/location.js';
+import { attempt, Fault, LimitReached, placed, renderWarning } from '../terraform/faults.js';
+import { installedFolder } from '../terraform/modules/installed.js';
 import type { Module } from '../terraform/modules/module.js';
-import { repeatsOf, type Settings, settingsOf } from '../terraform/modules/settings.js';
+import { type Plan, plannedResources, plannedSettings } from '../terraform/modules/plan.js';
+import { cloudinitConfig } from '../terraform/modules/providers.js';
+import { repeatsOf } from '../terraform/modules/repeats.js';
+import { type Settings, settingsOf } from '../terraform/modules/settings.js';
 import type { Block } from '../terraform/syntax/tree.js';
-import { attempt, imageOf, MACHINES } from './machines.js';
+import { amiOf, type Image, imageOf } from './images.js';
+import { MACHINES, type MachineKind, MESSAGE } from './machines.js';
+
+const USER_DATA_NAME = /(custom|user)_?data/;
 
 /** A resource instance that may send user-data. */
 export interface Candidate {
   address: string;
   type: string;
-  /** Throws when its `count` or `for_each` could not be evaluated. */
+  kind: MachineKind;
+  /** Throws when its `count`, its `for_each` or a message's parts could not be evaluated. */
   settings: () => Settings;
-  image: () => ReturnType<typeof imageOf>;
+  image: () => Image | undefined;
 }
 
-export function candidatesIn(module: Module): Candidate[] {
+/** `passedOver` gets a sentence for each resource that seems to send user-data and gives no candidate. */
+export function candidatesIn(module: Module, passedOver: string[]): Candidate[] {
   return [...module.config.blocks].flatMap(([name, block]) => {
     const address = module.prefix + name;
-    const type = block.type === 'resource' ? (block.labels[0] ?? '') : '';
+    const [type = ''] = block.labels;
+    const kind = kindOf(block);
     try {
-      if (block.type === 'module') return candidatesBelow(module, block, address);
-      if (!setsUserData(block, type)) return [];
-      return repeatsOf(block, module).map(({ suffix, scope }) => {
+      if (block.type === 'module') return candidatesBelow(module, block, address, passedOver);
+      if (!kind && block.type === 'resource' && isGivenUserData(block) && !MACHINES.has(type))
+        passedOver.push(`${address} is of a type that is not read: name its user-data file instead.`);
+      if (!kind) return [];
+      const repeats = repeatsOf(block, module);
+      if (repeats.length === 0) passedOver.push(`The count or for_each of ${address} makes no instance.`);
+      return repeats.map(({ suffix, scope }) => {
         const settings = settingsOf(block, scope);
         return {
           address: address + suffix,
           type,
-          settings: () => settings,
+          kind,
+          settings: () => (kind === MESSAGE ? asMessage(settings, module) : settings),
           image: () => attempt(() => imageOf(amiOf(block, module) ?? settings)),
         };
       });
@@ -34,40 +50,59 @@ export function candidatesIn(module: Module): Candidate[] {
       const settings = (): never => {
         throw error;
       };
-      return [{ address, type, settings, image: () => undefined }];
+      return [{ address, type, kind: kind ?? { sources: {} }, settings, image: () => undefined }];
     }
   });
 }
 
-function candidatesBelow(module: Module, block: Block, address: string): Candidate[] {
-  if (module.sourceOf(block)) return module.children(block).flatMap((child) => candidatesIn(child.module));
-  if ([...block.attributes.keys()].some((name) => /^(custom|user)_data/.test(name))) {
-    const message = `${address} is given user-data, but only local modules are read.`;
-    module.run.warnings.push(renderWarning('config-not-read', message, block.at, 'Use --plan to check it.'));
-  }
+export function plannedCandidates(plan: Plan, at: Location): Candidate[] {
+  return plannedResources(plan).flatMap((resource) => {
+    const { address, type, mode } = resource;
+    const kind = MACHINES.get(type);
+    if (!kind || mode === 'data') return [];
+    const settings = plannedSettings(resource, plan, at);
+    return { address, type, kind, settings: () => settings, image: () => imageOf(settings) };
+  });
+}
+
+function candidatesBelow(module: Module, block: Block, address: string, passedOver: string[]): Candidate[] {
+  const local = module.sourceOf(block);
+  if (!local && !isGivenUserData(block)) return [];
+  const dir = local ?? installedFolder([...module.calls, ...block.labels], module.run);
+  if (dir) return module.children(block, dir).flatMap((child) => candidatesIn(child.module, passedOver));
+  const message = `${address} is given user-data, but the module is not installed.`;
+  const fix = 'Run terraform get (or init) in the folder, or use --plan.';
+  module.run.warnings.push(renderWarning('config-not-read', message, block.at, fix));
+  passedOver.unshift(`${message} ${fix}`);
   return [];
 }
 
-function setsUserData(block: Block, type: string): boolean {
+function isGivenUserData(block: Block): boolean {
+  return [...block.attributes.keys()].some((name) => USER_DATA_NAME.test(name));
+}
+
+/** Undefined for a block that makes no user-data for Linux. */
+function kindOf(block: Block): MachineKind | undefined {
+  const [type = ''] = block.labels;
+  if (/^(data|resource)$/.test(block.type) && /^(template_)?cloudinit_config$/.test(type)) return MESSAGE;
+  const kind = block.type === 'resource' ? MACHINES.get(type) : undefined;
   const holds = (one: Block, name: string): boolean =>
     one.attributes.has(name) || one.blocks.some((inner) => holds(inner, name));
   const isWindows = block.blocks.some(
     (inner) =>
       inner.type === 'os_profile_windows_config' || inner.blocks.some((deep) => deep.type === 'windows_configuration'),
   );
-  return (
-    !isWindows &&
-    Object.keys(MACHINES.get(type)?.sources ?? {}).some((path) => holds(block, path.split('.').at(-1) ?? ''))
-  );
+  const isSet = Object.keys(kind?.sources ?? {}).some((path) => holds(block, path.split('.').at(-1) ?? ''));
+  return isSet && !isWindows ? kind : undefined;
 }
 
-/** The data source behind `ami = data.aws_ami.NAME.id`. */
-function amiOf(block: Block, module: Module): Settings | undefined {
-  const node = (block.attributes.get('ami') ?? block.attributes.get('image_id'))?.expression;
-  if (node?.kind !== 'traversal') return undefined;
-  const names = node.steps.map((step) =>
-    'key' in step && step.key.kind === 'literal' && step.key.value.kind === 'string' ? step.key.value.text : '',
-  );
-  const source = module.config.blocks.get(`data.${names[0]}.${names[1]}`);
-  return source && settingsOf(source, module);
+/** A `cloudinit_config` as its users see it, with nothing but `rendered`. */
+function asMessage(settings: Settings, { run }: Module): Settings {
+  const { at } = settings;
+  try {
+    const rendered = { ...cloudinitConfig(settings, run), at };
+    return { at, get: () => rendered, blocks: () => [] };
+  } catch (error) {
+    throw placed(error, at);
+  }
 }

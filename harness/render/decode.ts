@@ -3,11 +3,11 @@ import { decodeBase64 } from '../terraform/base64.js';
 import type { Run } from '../terraform/evaluation/run.js';
 import { Fault, placed, renderError } from '../terraform/faults.js';
 import { gunzip } from '../terraform/gzip.js';
-import type { Settings } from '../terraform/modules/settings.js';
+import { type Settings, valuesAt } from '../terraform/modules/settings.js';
 import { asString } from '../terraform/values/expect.js';
 import { mappedOf } from '../terraform/values/value.js';
 import type { Content } from './findings.js';
-import { type MachineKind, valuesAt } from './machines.js';
+import type { MachineKind } from './machines.js';
 
 /** What reaches the guest once the provider and the cloud have undone one layer of base64. Undefined with no user-data. */
 export function deliveredBy(kind: MachineKind, settings: Settings, run: Run): Content | undefined {

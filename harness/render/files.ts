@@ -48,7 +48,7 @@ function singleFile(file: string, { request, files, templates }: Context): Conte
   const path = resolve(request.baseDir, file);
   const origin = { file: displayPath(path) };
   const stored = requireFile(path, files, request.locate(['user_data']));
-  const inflated = gunzip(stored);
+  const inflated = gunzip(stored, origin);
   if (inflated) return { origin, bytes: stored, text: MappedText.verbatim(inflated.toString(), origin.file) };
   const rendered = isTemplate({ file }, request) ? templates?.render(files.text(path)) : undefined;
   const bytes = rendered ? Buffer.from(rendered.text) : stored;

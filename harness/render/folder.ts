@@ -3,18 +3,19 @@ import { join, resolve } from 'node:path';
 import { UsageError } from '../source/errors.js';
 import { displayPath, type Location } from '../source/location.js';
 import { Run } from '../terraform/evaluation/run.js';
-import { Fault, renderError, Unknowable } from '../terraform/faults.js';
+import { attempt, Fault, renderError, Unknowable } from '../terraform/faults.js';
 import { InputFiles } from '../terraform/files.js';
 import { LIMITS } from '../terraform/limits.js';
 import { configFiles } from '../terraform/modules/config.js';
 import type { Module } from '../terraform/modules/module.js';
-import { type Plan, plannedResources, plannedSettings, planSchema } from '../terraform/modules/plan.js';
-import { settingsOf } from '../terraform/modules/settings.js';
-import { asText } from '../terraform/values/expect.js';
-import { type Candidate, candidatesIn } from './candidates.js';
+import { type Plan, planSchema } from '../terraform/modules/plan.js';
+import { valuesAt } from '../terraform/modules/settings.js';
+import { type Candidate, candidatesIn, plannedCandidates } from './candidates.js';
 import { deliveredBy } from './decode.js';
+import { describeMachine } from './describe-machine.js';
 import { type Content, failedRendering, requireFile, toRendering } from './findings.js';
-import { attempt, describeMachine, imageOf, imageWarnings, MACHINES, valuesAt } from './machines.js';
+import { imageWarnings } from './images.js';
+import { MACHINES, MESSAGE } from './machines.js';
 import type { Rendering, RenderRequest } from './request.js';
 import { loadRoot } from './root-module.js';
 
@@ -37,18 +38,16 @@ function renderResources(request: RenderRequest, run: Run): Rendering[] {
     throw new UsageError(`${displayPath(run.dir)} has no .tf file.`, { location });
   const { root, variables } = loadRoot(request, run, plan);
   const planned = plan && at ? plannedCandidates(plan, at) : [];
-  const configured = candidatesIn(root).filter(
-    (one) => attempt(one.settings) || !planned.some((other) => covers(one.address, other.address)),
+  const passedOver: string[] = [];
+  const configured = candidatesIn(root, passedOver).filter(
+    (one) => !planned.some((other) => covers(one.address, other.address)) || attempt(one.settings),
   );
   const all = [...configured, ...planned.filter((one) => !configured.some(({ address }) => address === one.address))];
-  const sending = select(all, request).filter((candidate) => attempt(() => sendsUserData(candidate)) !== false);
-  const notes = run.warnings.filter(({ rule }) => rule === 'config-not-read');
+  const sending = sendersAmong(select(all, request));
   if (sending.length === 0)
     throw new UsageError(`No resource in ${displayPath(run.dir)} sends user-data.`, {
       location,
-      fix: notes[0]
-        ? `${notes[0].message} ${notes[0].fix}`
-        : `These are looked for: ${[...MACHINES.keys()].join(', ')}.`,
+      fix: passedOver[0] ?? `These are looked for: ${[...MACHINES.keys()].join(', ')}, cloudinit_config.`,
     });
   return sending.map((candidate) => {
     const fallback = planned.find((other) => other !== candidate && other.address === candidate.address);
@@ -59,34 +58,32 @@ function renderResources(request: RenderRequest, run: Run): Rendering[] {
   });
 }
 
+/** The machines that send user-data, or else the messages that the folder makes for others to send. */
+function sendersAmong(candidates: Candidate[]): Candidate[] {
+  const machines = candidates.filter((one) => one.kind !== MESSAGE && attempt(() => sendsUserData(one)) !== false);
+  return machines.length > 0 ? machines : candidates.filter(({ kind }) => kind === MESSAGE);
+}
+
 /** An attribute that is null or empty sends nothing. */
-function sendsUserData({ type, settings }: Candidate): boolean {
+function sendsUserData({ kind, settings }: Candidate): boolean {
   const given = settings();
-  const values = Object.keys(MACHINES.get(type)?.sources ?? {}).flatMap((path) => valuesAt(given, path));
+  const values = Object.keys(kind.sources).flatMap((path) => valuesAt(given, path));
   return values.some((value) => value.kind !== 'string' || value.text !== '');
 }
 
 function contentOf(candidate: Candidate, fallback: Candidate | undefined, root: Module): Content {
-  const { address, type } = candidate;
+  const { address, kind } = candidate;
   try {
     const settings = candidate.settings();
-    const kind = MACHINES.get(type);
-    const content = kind && deliveredBy(kind, settings, root.run);
+    const content = deliveredBy(kind, settings, root.run);
     if (!content) throw new Fault([renderError('invalid-value', `${address} has no user-data.`, settings.at)]);
     root.run.warnings.push(...imageWarnings(candidate.image()));
-    return { ...content, resource: describeMachine(address, type, settings, awsRegion(root)) };
+    return { ...content, resource: describeMachine(candidate, root) };
   } catch (error) {
     const planned = error instanceof Unknowable && fallback && attempt(() => contentOf(fallback, undefined, root));
     if (planned) return planned;
     throw error;
   }
-}
-
-function awsRegion(root: Module): string | undefined {
-  const provider = root.config.providers.find(
-    ({ labels, attributes }) => labels[0] === 'aws' && !attributes.has('alias'),
-  );
-  return provider && attempt(() => valuesAt(settingsOf(provider, root), 'region').map(asText)[0]);
 }
 
 /** An address also stands for its instances, and a module's for all that is in it. */
@@ -121,19 +118,4 @@ function readPlan(
       fix: 'terraform plan -out=tfplan && terraform show -json tfplan > plan.json',
     });
   }
-}
-
-function plannedCandidates(plan: Plan, at: Location): Candidate[] {
-  const isMachine = ({ mode, type }: { mode?: string; type: string }): boolean => mode !== 'data' && MACHINES.has(type);
-  return plannedResources(plan)
-    .filter(isMachine)
-    .map((resource) => {
-      const settings = plannedSettings(resource, plan, at);
-      return {
-        address: resource.address,
-        type: resource.type,
-        settings: () => settings,
-        image: () => imageOf(settings),
-      };
-    });
 }

@@ -3,13 +3,12 @@ import { join } from 'node:path';
 import { UsageError } from '../source/errors.js';
 import { nearest } from '../source/nearest.js';
 import type { Run } from '../terraform/evaluation/run.js';
-import { isCatchable } from '../terraform/faults.js';
+import { attempt, isCatchable } from '../terraform/faults.js';
 import { decodeJson, fromData } from '../terraform/functions/json.js';
 import { Module } from '../terraform/modules/module.js';
 import { offerPlannedValues, type Plan } from '../terraform/modules/plan.js';
 import { variableValue } from '../terraform/modules/variable.js';
 import { string, type Value } from '../terraform/values/value.js';
-import { attempt } from './machines.js';
 import type { RenderRequest } from './request.js';
 import { checkSensitiveNames, type GivenVariables, givenVariables, textForms } from './variables.js';
 

@@ -35,6 +35,16 @@ export function isCatchable(error: unknown): error is Fault {
   return error instanceof Fault && !(error instanceof Unknowable || error instanceof LimitReached);
 }
 
+/** Undefined where a detail cannot be evaluated: the user-data does not depend on it. */
+export function attempt<Result>(read: () => Result): Result | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof Fault && !(error instanceof LimitReached)) return undefined;
+    throw error;
+  }
+}
+
 /** Gives `at` to the findings of `error` that have no place yet. */
 export function placed(error: unknown, at: Location): unknown {
   if (error instanceof Fault) for (const finding of error.findings) if (!finding.file) Object.assign(finding, at);

@@ -1,5 +1,6 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
-import { checkTextLength, LIMITS } from './limits.js';
+import type { Location } from '../source/location.js';
+import { inMiB, LIMITS, pastLimit } from './limits.js';
 
 const OS_BYTE = 9;
 const UNKNOWN_OS = 0xff;
@@ -12,12 +13,13 @@ export function gzip(content: string | Buffer): Buffer {
 }
 
 /** Undefined when `bytes` are not whole gzip data. */
-export function gunzip(bytes: Buffer): Buffer | undefined {
+export function gunzip(bytes: Buffer, at?: Location): Buffer | undefined {
   if (bytes[0] !== 0x1f || bytes[1] !== 0x8b) return undefined;
   try {
     return gunzipSync(bytes, { maxOutputLength: LIMITS.textLength });
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE') checkTextLength(Number.POSITIVE_INFINITY);
+    if ((error as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE')
+      throw pastLimit(`The gzip data inflates past the limit of ${inMiB(LIMITS.textLength)}.`, at);
     return undefined;
   }
 }

@@ -8,11 +8,16 @@ export const LIMITS = {
   fileBytes: 16 * MIB,
   planBytes: 256 * MIB,
   textLength: 32 * MIB,
+  /** Of a text that a function goes through character by character. */
+  letters: 4 * MIB,
+  /** The stretches of one text that each have their own source. */
+  textPieces: 1_200_000,
+  regexSeconds: 5,
   nesting: 100,
   recursion: 32,
   evaluationDepth: 400,
   /** See `weightOf`. */
-  valueWeight: 4_000_000,
+  valueWeight: 300_000,
   steps: 10_000_000,
   instances: 1000,
   numberDigits: 1000,
@@ -27,6 +32,12 @@ export function pastLimit(message: string, at?: Location): LimitReached {
 /** Call it before building a text, so that a refusal costs no memory. */
 export function checkTextLength(length: number): void {
   if (length > LIMITS.textLength) throw pastLimit(`The text grows past the limit of ${inMiB(LIMITS.textLength)}.`);
+}
+
+/** Gives back a text that is short enough to be taken apart. */
+export function withinLetters(text: string): string {
+  if (text.length <= LIMITS.letters) return text;
+  throw pastLimit(`This function takes a text apart, and the text is past the limit of ${inMiB(LIMITS.letters)}.`);
 }
 
 export function checkNesting(depth: number, at?: Location): void {

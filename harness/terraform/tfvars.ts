@@ -1,25 +1,15 @@
 import type { MappedText } from '../source/mapped-text.js';
 import { evaluate } from './evaluation/evaluate.js';
 import { emptyScope, type Run } from './evaluation/run.js';
-import { Fault, placed, renderError } from './faults.js';
-import { decodeJson } from './functions/json.js';
+import { Fault, renderError } from './faults.js';
 import { parseBody, parseLoneExpression } from './syntax/body.js';
-import { asEntries } from './values/expect.js';
+import { parseJson } from './syntax/json.js';
 import { known, unplaced, type Value } from './values/value.js';
 
 /** The values of a .tfvars or .tfvars.json file, each with the place where it is set. */
 export function readTfvars(path: string, run: Run): [string, Value][] {
   const source = run.files.text(path);
-  const at = { file: source.locate(0)?.file ?? path };
-  try {
-    if (path.endsWith('.json'))
-      return Array.from(asEntries(decodeJson(source.text.replace(/^\ufeff/, ''))), ([name, value]) => [
-        name,
-        { ...value, at },
-      ]);
-  } catch (error) {
-    throw placed(error, at);
-  }
+  if (path.endsWith('.json')) return jsonVariables(source);
   const { attributes, blocks } = parseBody(source);
   const [block] = blocks;
   if (block)
@@ -28,6 +18,13 @@ export function readTfvars(path: string, run: Run): [string, Value][] {
     name,
     { ...unplaced(evaluate(expression, emptyScope(run))), at },
   ]);
+}
+
+function jsonVariables(source: MappedText): [string, Value][] {
+  const root = parseJson(source, 'refused');
+  if (!('entries' in root))
+    throw new Fault([renderError('terraform-syntax', 'A variables file holds one JSON object.', source.locate(0))]);
+  return Array.from(root.entries, ([name, value]) => [name, { ...unplaced(value), at: value.at }]);
 }
 
 /** A list or map as it is written on the command line. */

@@ -9,6 +9,8 @@ import {
   DATA_FILES,
   generatedTemplates,
   inflated,
+  JSON_MESSAGES,
+  JSON_MODULE,
   keyOf,
   messages,
   ourAnswer,
@@ -23,6 +25,7 @@ async function askOpenTofu(all: string[], configs: string[]) {
   const dir = folderWith({
     ...DATA_FILES,
     ...templateFiles(all),
+    ...JSON_MODULE,
     'variables.json': JSON.stringify(VARIABLES),
     tofurc: `provider_installation {\n filesystem_mirror {\n path = "${join(dirname(tofu), '../plugins')}"\n }\n}\n`,
     'main.tf': `
@@ -34,6 +37,7 @@ async function askOpenTofu(all: string[], configs: string[]) {
       locals { variables = jsondecode(file("variables.json")) }
       ${configs.map((body) => `data "cloudinit_config" "c${keyOf(body)}" {\n${body}}`).join('\n')}
       output "messages" { value = [${configs.map((body) => `data.cloudinit_config.c${keyOf(body)}.rendered`)}] }
+      output "json" { value = {${JSON_MESSAGES.map((name) => `${name} = data.cloudinit_config.${name}.rendered`)}} }
       output "templates" {
         sensitive = true
         value = { for name in fileset(".", "*.tftpl") : trimsuffix(name, ".tftpl") => try(tostring(templatefile(name, local.variables)), null) }
@@ -46,7 +50,7 @@ async function askOpenTofu(all: string[], configs: string[]) {
   const outputs = JSON.parse((await run(tofu, ['output', '-json'])).stdout);
   const decoded = (text: string) => (text.startsWith('Content-Type') ? text : inflated(Buffer.from(text, 'base64')));
   const ofMessages = configs.map((body, index) => [keyOf(body), decoded(outputs.messages.value[index])]);
-  return { dir, answers: { ...outputs.templates.value, ...Object.fromEntries(ofMessages) } };
+  return { dir, answers: { ...outputs.templates.value, ...outputs.json.value, ...Object.fromEntries(ofMessages) } };
 }
 
 test('the recorded answers are what OpenTofu and the provider give', async () => {

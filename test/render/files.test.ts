@@ -124,3 +124,8 @@ test.each([
 ])('%j is a wrong call', async (keys) => {
   await expect(render({ a: '' }, keys)).rejects.toThrow(UsageError);
 });
+
+test("a list as formatlist's format is a finding", async () => {
+  const { findings } = await renderTemplate('${jsonencode(formatlist([], null))}');
+  expect(findings).toMatchObject([{ severity: 'error', line: 1 }]);
+});

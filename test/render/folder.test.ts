@@ -151,3 +151,57 @@ test.each([
   const { payload, text } = await folder(`resource "${type}" "a" {\n${body}\n}\ndata "a" "b" {}\n`);
   expect([text, payload?.resource?.zone]).toEqual(['a', zone]);
 });
+
+test.each(['aws_launch_configuration', 'aws_spot_instance_request'])('%s is an EC2 machine', async (type) => {
+  const { text, payload } = await folder(`resource "${type}" "a" {\n user_data = "#!"\n instance_type = "t2.micro"\n}`);
+  expect([text, payload?.resource?.cloud, payload?.resource?.size]).toEqual(['#!', 'ec2', 't2.micro']);
+});
+
+test('a cloudinit_config stands by itself when no machine sends user-data, or when it is asked for', async () => {
+  const message = 'data "cloudinit_config" "c" {\n part {\n content = "#!/bin/sh" \n}\n}\n';
+  const addresses = async (main: string, terraform = {}) =>
+    (await renderAll({ 'main.tf': main }, { terraform })).map(({ address }) => address);
+  expect(await addresses(message + azure('"IyE="'))).toEqual(['azurerm_linux_virtual_machine.a']);
+  expect(await addresses(message + azure('"IyE="'), { resource: 'data.cloudinit_config.c' })).toEqual([
+    'data.cloudinit_config.c',
+  ]);
+  const { sourceOf, payload } = await folder(message);
+  expect([sourceOf('#!/bin/sh'), payload?.bytes[0], payload?.resource]).toEqual(['main.tf:3', 0x1f, undefined]);
+  expect((await folder('\ndata "cloudinit_config" "c" {}')).faults).toEqual(['invalid-value main.tf:2']);
+});
+
+test('a remote module that is given user-data is read once it is installed', async () => {
+  const main = { 'main.tf': 'module "vm" {\n source = "acme/vm/aws"\n user_data = "#!/bin/sh\\nls"\n}' };
+  await expect(render(main, { terraform: {} })).rejects.toMatchObject({
+    fix: expect.stringContaining('terraform get'),
+  });
+  const installed = {
+    '.terraform/modules/modules.json': '{"Modules": [{"Key": "vm", "Dir": ".terraform/modules/vm"}]}',
+    '.terraform/modules/vm/main.tf':
+      'variable "user_data" {}\nresource "aws_instance" "a" { user_data = var.user_data }',
+  };
+  const { sourceOf, payload } = await render({ ...main, ...installed }, { terraform: {} });
+  expect([sourceOf('ls'), payload?.resource?.address]).toEqual(['main.tf:3', 'module.vm.aws_instance.a']);
+});
+
+test.each([
+  ['resource "hcloud_server" "a" { user_data = "#!" }', 'hcloud_server.a is of a type that is not read'],
+  [azure('"IyE="\ncount = 0'), 'azurerm_linux_virtual_machine.a makes no instance'],
+])('a folder that sends nothing says why: %j', async (main, reason) => {
+  await expect(folder(main)).rejects.toMatchObject({ fix: expect.stringContaining(reason) });
+});
+
+test('.tf.json files are read beside .tf files, with their lines, blocks and overrides', async () => {
+  const machine = { os_profile: { admin_username: '${var.user}', custom_data: 'old' }, location: 'West Europe' };
+  const files = {
+    'variables.tf': 'variable "user" { default = "ops" }',
+    'main.tf.json': JSON.stringify({ resource: { azurerm_virtual_machine: { a: machine } } }, null, 1),
+    'override.tf.json': '{"resource": {"azurerm_virtual_machine": {"a": {"location": "uksouth"}}}}',
+  };
+  const { sourceOf, payload } = await render(files, { terraform: {} });
+  expect(sourceOf('old')).toBe('main.tf.json:7');
+  expect(payload?.resource).toMatchObject({ adminUser: 'ops', region: 'uksouth' });
+  expect((await render({ 'a.tf.json': '{"locals":\n{"a": "${#b}"}}' }, { terraform: {} })).faults).toEqual([
+    'template-escape a.tf.json:2',
+  ]);
+});

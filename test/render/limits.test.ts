@@ -1,105 +1,67 @@
+// Inputs that are small to write and huge to work out, through the real command line under caps on memory and time.
 import { gzipSync } from 'node:zlib';
-import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { MappedText } from '../../harness/source/mapped-text.js';
-import { Run } from '../../harness/terraform/evaluation/run.js';
-import { renderToText } from '../../harness/terraform/evaluation/template-file.js';
-import { Fault } from '../../harness/terraform/faults.js';
-import { InputFiles } from '../../harness/terraform/files.js';
-import { FUNCTIONS } from '../../harness/terraform/functions/index.js';
-import { parseBody } from '../../harness/terraform/syntax/body.js';
-import { folderWith } from '../support/files.js';
-import { render, renderTemplate } from './rendering.js';
+import { cappedBootcheck } from '../support/capped.js';
 
-const aliases = Array.from({ length: 40 }, (_, n) => `- &a${n + 1} [*a${n}, *a${n}]`).join('\\n');
+const lines = (count: number, line: (n: number) => string) =>
+  Array.from({ length: count }, (_, n) => line(n)).join('\n');
+const loops = (depth: number, head: string, body: string) =>
+  `%{ for a in ${head} }`.repeat(depth) + body + '%{ endfor }'.repeat(depth);
+const doubling = (seed: string) => `%{ for a in ["${seed}"] }${loops(50, '["${a}${a}"]', '${a}')}%{ endfor }`;
+const YAML = '${jsonencode(yamldecode(file("data")))}';
+const JSON_FILE = '${jsonencode(jsondecode(file("data")))}';
+const GZIP_BOMB = gzipSync(Buffer.alloc(40 * 2 ** 20));
 
-test.each(
-  Object.entries({
-    'file size': 'a'.repeat(17 * 2 ** 20),
-    brackets: `\${${'['.repeat(5000)}}`,
-    directives: '%{ if true }'.repeat(5000),
-    recursion: '${templatefile("a.tftpl", {})}',
-    loops: `${'%{ for a in range(1000) }'.repeat(4)}${'%{ endfor }'.repeat(4)}`,
-    output: '%{ for a in range(1000) }${format("%9999999s", "")}%{ endfor }',
-    width: '${format("%99999999999s", "")}',
-    indent: '${indent(1e12, "a")}',
-    product: '${setproduct(range(1000), range(1000), range(1000))}',
-    number: '${1e999999999}',
-    aliases: `\${jsonencode(yamldecode("- &a0 x\\n${aliases}"))}`,
-  }),
-)('%s past the limit is refused', async (_, template) => {
-  expect((await renderTemplate(template)).findings[0]?.rule).toBe('render-limit');
+test.for([
+  ['a huge file', 'a'.repeat(17 * 2 ** 20), '16 MiB'],
+  ['nested brackets', `\${${'['.repeat(500_000)}}`, '100 levels'],
+  ['nested directives', '%{ if true }'.repeat(5000), '100 levels'],
+  ['a template that calls itself twice', '${templatefile("a.tftpl", {})}'.repeat(2), '32 levels'],
+  ['empty loops', loops(4, 'range(1000)', ''), '10,000,000 steps'],
+  ['loops that write', loops(3, 'range(1000)', 'x${a}\n'), '1,200,000 pieces'],
+  ['loops that collect', `\${${'[for a in range(1000) : '.repeat(3)}a]]]}`, '300,000 elements'],
+  ['a word that doubles', doubling('word'), '32 MiB'],
+  ['a line that doubles', doubling('x\\n'), '1,200,000 pieces'],
+  ['a width', '${format("%99999999999s", "")}', '32 MiB'],
+  ['an indent', '${indent(1e12, "a")}', '32 MiB'],
+  ['a long text taken apart', '${substr(format("%30000000s", ""), 0, 1)}', '4 MiB'],
+  ['a product', '${setproduct(range(1000), range(1000))}', '300,000 elements'],
+  ['a number', '${1e999999999}', '1000 digits'],
+  ['a quadratic search', '${length(regexall(" *x| ", format("%2000000s", "")))}', '5s'],
+  ['a repeated group', `\${replace(format("%1000000s", ""), "/.+/", "${'$0'.repeat(1000)}")}`, '32 MiB'],
+  ['YAML aliases', YAML, '300,000 elements', `- &a0 x\n${lines(40, (n) => `- &a${n + 1} [*a${n}, *a${n}]`)}`],
+  [
+    'YAML merges',
+    YAML,
+    '300,000 elements',
+    `a: &a\n${lines(5000, (n) => ` k${n}: 1`)}\nb:\n${' <<: *a\n'.repeat(5000)}`,
+  ],
+  ['nested YAML', YAML, '64 levels', '['.repeat(2_000_000)],
+  ['long YAML', YAML, '200,000 tokens', '- 1\n'.repeat(1_000_000)],
+  ['nested JSON', JSON_FILE, '100 levels', '['.repeat(2_000_000)],
+  ['long JSON', JSON_FILE, '300,000 elements', `[${'1,'.repeat(5_000_000)}1]`],
+  ['gzip in a function', '${base64gunzip(filebase64("data"))}', '32 MiB', GZIP_BOMB],
+  ['gzip as the user-data', GZIP_BOMB, '32 MiB'],
+] as const)('%s is refused, with the limit and the file', async ([, template, limit, data = '']) => {
+  const { exitCode, stderr } = await cappedBootcheck(['render', 'a.tftpl'], { 'a.tftpl': template, data });
+  expect(stderr).toMatch(new RegExp(`render-limit +(a.tftpl|data)[^]*limit (of|is) ${limit}`));
+  expect(exitCode).toBe(1);
 });
 
-test('a gzip bomb is refused', async () => {
-  expect((await render({ a: gzipSync(Buffer.alloc(40 * 2 ** 20)) }, { user_data: 'a' })).findings[0]?.rule).toBe(
-    'render-limit',
-  );
+test('a pattern that backtracks for ever elsewhere gives its result', async () => {
+  const template = `\${length(regexall("^(a+)+$", "${'a'.repeat(50_000)}!"))} matches`;
+  expect(await cappedBootcheck(['render', 'a.tftpl'], { 'a.tftpl': template })).toMatchObject({ stdout: '0 matches' });
 });
 
-test('a long chain of deep locals is refused before the stack ends', async () => {
-  const locals = Array.from(
-    { length: 90 },
-    (_, n) => `a${n} = ${'upper("x${'.repeat(20)}local.a${n + 1}${'}")'.repeat(20)}`,
-  );
-  const main = `locals {\n${locals.join('\n')}\na90 = 1\n}\nresource "aws_instance" "a" { user_data = local.a0 }`;
-  expect((await render({ 'main.tf': main }, { terraform: {} })).findings[0]?.rule).toBe('render-limit');
-});
-
-const dir = folderWith();
-
-function survives(text: string) {
-  const source = MappedText.verbatim(text, 'a');
-  for (const read of [() => parseBody(source), () => renderToText(source, new Map(), new Run(dir, new InputFiles()))])
-    try {
-      read();
-    } catch (error) {
-      if (!(error instanceof Fault)) throw error;
-      expect(error.findings[0]?.file).toBeDefined();
-    }
-}
-
-test('any run of tokens gives a result or a placed finding', () => {
-  const token = fc.constantFrom(
-    ...'${ %{ } ~ " \\ [ ] ( ) { , : ? = . * ... 1 a if for in endif <<E E # /* - ! => \n \r \0 é'.split(' '),
-    ' ',
-  );
-  fc.assert(
-    fc.property(fc.array(token, { maxLength: 25 }), (tokens) => survives(tokens.join(''))),
-    { seed: 1, numRuns: 3000 },
-  );
-});
-
-test('any call gives a result or a placed finding', () => {
-  const value = fc.constantFrom(
-    'null',
-    '-1',
-    '0',
-    '2',
-    '1.5',
-    '1e40',
-    '""',
-    '"a"',
-    '"/(/"',
-    '"%5d"',
-    '"\\u0000"',
-    '"10.0.0.0/8"',
-    'true',
-    '[]',
-    '[1, "a"]',
-    '[null]',
-    '[[1]]',
-    '{}',
-    '{a = [1]}',
-  );
-  const call = fc.tuple(fc.constantFrom(...FUNCTIONS.keys()), fc.array(value, { minLength: 1, maxLength: 3 }));
-  fc.assert(
-    fc.property(call, ([name, args]) => survives(`\${jsonencode(${name}(${args}))}`)),
-    { seed: 1, numRuns: 6000 },
-  );
-});
-
-test("a list as formatlist's format is a finding", async () => {
-  const { findings } = await renderTemplate('${jsonencode(formatlist([], null))}');
-  expect(findings).toMatchObject([{ severity: 'error', line: 1 }]);
+test.for([
+  [
+    'a chain of deep locals',
+    '400 expressions',
+    lines(90, (n) => `a${n} = ${'upper("x${'.repeat(20)}local.a${n + 1}${'}")'.repeat(20)}`),
+  ],
+  ['locals that double', '300,000 elements', lines(90, (n) => `a${n} = [local.a${n + 1}, local.a${n + 1}]`)],
+])('%s is refused', async ([, limit, locals]) => {
+  const main = `locals {\n${locals}\na90 = 1\n}\nresource "aws_instance" "a" { user_data = local.a0 }`;
+  const { exitCode, stderr } = await cappedBootcheck(['render', '.'], { 'main.tf': main });
+  expect([exitCode, stderr]).toEqual([1, expect.stringContaining(`limit of ${limit}`)]);
 });

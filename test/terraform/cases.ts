@@ -1,9 +1,9 @@
-import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { renderUserData } from '../../harness/render/render.js';
+import { sha256 } from '../../harness/source/sha256.js';
 
 export const ANSWERS = join(import.meta.dirname, 'fixtures/opentofu-answers.json');
 
@@ -125,7 +125,10 @@ export const messages = ['', 'gzip = false', 'gzip = false\nbase64_encode = fals
     ].map((parts) => `${settings}\n${parts}\n`),
 );
 
-export const keyOf = (text: string) => createHash('sha256').update(text).digest('hex').slice(0, 12);
+export const JSON_MODULE = { 'module.tf.json': readFileSync(join(import.meta.dirname, 'fixtures/module.tf.json')) };
+export const JSON_MESSAGES = ['parts', 'repeated'];
+
+export const keyOf = (text: string) => sha256(text).slice(0, 12);
 
 export const inflated = (bytes: Buffer) => (bytes[0] === 0x1f ? gunzipSync(bytes) : bytes).toString();
 

@@ -1,13 +1,15 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { renderUserData } from '../../harness/render/render.js';
 import { FUNCTIONS } from '../../harness/terraform/functions/index.js';
+import { render } from '../render/rendering.js';
 import { folderWith } from '../support/files.js';
 import {
   ANSWERS,
   DATA_FILES,
   expressions,
   inflated,
+  JSON_MESSAGES,
+  JSON_MODULE,
   keyOf,
   messages,
   ourAnswer,
@@ -29,17 +31,14 @@ test(`${templates.length} templates render as OpenTofu rendered them, or are ref
 });
 
 test.each(messages)("the MIME message is the provider's: %j", async (body) => {
-  const baseDir = folderWith({
-    'main.tf': `data "cloudinit_config" "c" {\n${body}}\nresource "aws_instance" "a" { user_data = data.cloudinit_config.c.rendered }`,
-  });
-  const [rendering] = await renderUserData({
-    keys: { terraform: {} },
-    baseDir,
-    locate: () => undefined,
-    overrides: {},
-    env: {},
-  });
-  expect(inflated(rendering?.payload?.bytes ?? Buffer.of())).toBe(answers[keyOf(body)]);
+  const main = `data "cloudinit_config" "c" {\n${body}}\nresource "aws_instance" "a" { user_data = data.cloudinit_config.c.rendered }`;
+  const { payload } = await render({ 'main.tf': main }, { terraform: {} });
+  expect(inflated(payload?.bytes ?? Buffer.of())).toBe(answers[keyOf(body)]);
+});
+
+test.each(JSON_MESSAGES)("the message %s of a .tf.json file is OpenTofu's", async (name) => {
+  const { text } = await render(JSON_MODULE, { terraform: { resource: `data.cloudinit_config.${name}` } });
+  expect(text).toBe(answers[name] ?? 'not recorded');
 });
 
 test('every function with a repeatable result has a case', () => {

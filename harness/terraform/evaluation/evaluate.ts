@@ -1,5 +1,5 @@
 import { Fault, invalid, isCatchable, placed, renderError, Unknowable } from '../faults.js';
-import { LIMITS, pastLimit } from '../limits.js';
+import { checkWeight, LIMITS, pastLimit } from '../limits.js';
 import type { Expression, ExpressionOf, Loop } from '../syntax/tree.js';
 import { asBool, asNumber, asText, describe, kindName, mismatch } from '../values/expect.js';
 import { convert, typeOf, unify } from '../values/types.js';
@@ -133,9 +133,12 @@ export function* roundsOf(loop: Loop, scope: Scope): Generator<Scope> {
 function evaluateFor(node: ExpressionOf<'for'>, scope: Scope): Value {
   const items: Value[] = [];
   const groups = new Map<string, Value[]>();
+  let weight = 0;
   for (const round of roundsOf(node, scope)) {
     if (node.condition && !evaluateAs(asBool, node.condition, round)) continue;
     const value = evaluateMember(node.value, round);
+    weight += weightOf(value);
+    checkWeight(weight);
     if (!node.key) {
       items.push(value);
       continue;

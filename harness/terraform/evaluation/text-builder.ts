@@ -1,6 +1,6 @@
 import type { Location } from '../../source/location.js';
 import { MappedText, type Span } from '../../source/mapped-text.js';
-import { checkTextLength } from '../limits.js';
+import { checkTextLength, LIMITS, pastLimit } from '../limits.js';
 
 /** Puts mapped text together, in linear time and within the limit on its length. */
 export class TextBuilder {
@@ -12,25 +12,31 @@ export class TextBuilder {
   add(text: string, location: Location, via?: Location): void {
     const last = this.#spans.at(-1);
     if (text !== '' && (last?.location !== location || last.verbatim || last.template || last.via !== via))
-      this.#spans.push({ start: this.#length, location, verbatim: false, ...(via && { via }) });
+      this.#mark({ start: this.#length, location, verbatim: false, via });
     this.#push(text);
   }
 
   /** A template's own text. */
   addLiteral(text: string, location: Location, verbatim: boolean): void {
-    if (text !== '') this.#spans.push({ start: this.#length, location, verbatim, template: true });
+    if (text !== '') this.#mark({ start: this.#length, location, verbatim, template: true });
     this.#push(text);
   }
 
   addMapped({ text, spans }: MappedText, via?: Location): void {
     if (text !== '')
-      for (const span of spans) this.#spans.push({ ...span, start: span.start + this.#length, ...(via && { via }) });
+      for (const { start, location, verbatim, template, via: own } of spans)
+        this.#mark({ start: start + this.#length, location, verbatim, template, via: via ?? own });
     this.#push(text);
   }
 
   /** `fallback` is the source of a text that stayed empty. */
   build(fallback: Location): MappedText {
     return this.#length === 0 ? MappedText.computed('', fallback) : new MappedText(this.#pieces.join(''), this.#spans);
+  }
+
+  #mark(span: Span): void {
+    if (this.#spans.push(span) > LIMITS.textPieces)
+      throw pastLimit(`The text grows past the limit of ${LIMITS.textPieces.toLocaleString('en')} pieces.`);
   }
 
   #push(text: string): void {

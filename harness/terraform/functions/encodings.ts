@@ -4,6 +4,7 @@ import { parse as parseCsv } from 'csv-parse/sync';
 import { decodeBase64 } from '../base64.js';
 import { invalid, renderError, Unknowable } from '../faults.js';
 import { gunzip, gzip } from '../gzip.js';
+import { checkWeight, LIMITS, withinLetters } from '../limits.js';
 import { asString, asText, mismatch } from '../values/expect.js';
 import { mappedOf, mapping, sequence, string, type Value } from '../values/value.js';
 import { binary, type Call, type Functions, onText, unary } from './function.js';
@@ -56,11 +57,12 @@ function encodingOf(name: Value): BufferEncoding {
 function decodeCsv(text: string): Value {
   let rows: string[][];
   try {
-    rows = parseCsv(text, { skip_empty_lines: true, record_delimiter: ['\r\n', '\n'] });
+    rows = parseCsv(text, { to: LIMITS.valueWeight + 1, skip_empty_lines: true, record_delimiter: ['\r\n', '\n'] });
   } catch {
     throw invalid('The text is not valid CSV.');
   }
   const [header, ...records] = rows;
+  checkWeight(rows.length * (header?.length ?? 0));
   if (!header || new Set(header).size < header.length) throw invalid('The first line must name each column once.');
   return sequence(
     'list',
@@ -103,7 +105,7 @@ export const encodingFunctions: Functions = {
   base64encode: unary((value, call) => string(Buffer.from(remembered(value, call)).toString('base64'))),
   base64gunzip: unary((value, call) => recalled(gunzip(bytesOf(value)), call)),
   base64gzip: unary((value, call) => string(gzip(remembered(value, call)).toString('base64'))),
-  csvdecode: unary((value) => decodeCsv(asText(value))),
+  csvdecode: unary((value) => decodeCsv(withinLetters(asText(value)))),
   jsondecode: unary((value) => decodeJson(asText(value))),
   jsonencode: unary((value, { at }) => string(encodeJson(value, at))),
   textdecodebase64: binary((value, name) => string(bytesOf(value).toString(encodingOf(name)))),
@@ -112,7 +114,7 @@ export const encodingFunctions: Functions = {
   ),
   urldecode: onText(decodeUrl),
   urlencode: onText((text) =>
-    text.replace(/[^\w.~-]/gu, (mark) =>
+    withinLetters(text).replace(/[^\w.~-]/gu, (mark) =>
       mark === ' ' ? '+' : Buffer.from(mark).toString('hex').toUpperCase().replace(/../g, '%$&'),
     ),
   ),

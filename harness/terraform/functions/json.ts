@@ -1,11 +1,10 @@
 import type { Location } from '../../source/location.js';
-import type { MappedText } from '../../source/mapped-text.js';
+import { MappedText } from '../../source/mapped-text.js';
 import { TextBuilder } from '../evaluation/text-builder.js';
-import { invalid } from '../faults.js';
-import { checkNesting } from '../limits.js';
+import { invalid, isCatchable } from '../faults.js';
+import { parseJson } from '../syntax/json.js';
 import { primitiveText } from '../values/expect.js';
-import { BigFloat } from '../values/number.js';
-import { bool, known, mapping, NULL, number, sequence, string, type Value } from '../values/value.js';
+import { known, unplaced, type Value } from '../values/value.js';
 
 /** Go also escapes what HTML would read. */
 export function quoteJson(text: string): string {
@@ -37,33 +36,13 @@ export function encodeJson(root: Value, origin: Location): MappedText {
   return builder.build(origin);
 }
 
-/** JSON.parse would round long numbers, so each travels as a marked string. */
 export function decodeJson(text: string): Value {
+  if (text.startsWith('\ufeff')) throw invalid('The text starts with a byte order mark, which JSON does not allow.');
   try {
-    JSON.parse(text);
-  } catch {
-    throw invalid('The text is not valid JSON.');
+    return unplaced(parseJson(MappedText.computed(text, { file: '' }), 'last wins'));
+  } catch (error) {
+    throw isCatchable(error) ? invalid(`The text is not valid JSON. ${error.message}`) : error;
   }
-  const marked = text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g, (token) =>
-    token.startsWith('"') ? `"s${token.slice(1)}` : `"n${token}"`,
-  );
-  const unmark = (data: unknown, depth: number): Value => {
-    checkNesting(depth);
-    if (typeof data === 'string')
-      return data.startsWith('s') ? string(data.slice(1)) : number(BigFloat.parse(data.slice(1)) as BigFloat);
-    if (Array.isArray(data))
-      return sequence(
-        'tuple',
-        data.map((item) => unmark(item, depth + 1)),
-      );
-    if (typeof data === 'boolean') return bool(data);
-    if (!data) return NULL;
-    return mapping(
-      'object',
-      Object.entries(data).map(([key, item]) => [key.slice(1), unmark(item, depth + 1)]),
-    );
-  };
-  return unmark(JSON.parse(marked), 0);
 }
 
 /** The value of plain data, such as a scenario's `vars`. */

@@ -1,5 +1,7 @@
 import { RE2JS } from 're2js';
+import { interruptAfter } from '../../source/interrupt.js';
 import { invalid } from '../faults.js';
+import { checkTextLength, checkWeight, LIMITS, pastLimit } from '../limits.js';
 import { asText, describe } from '../values/expect.js';
 import { mapping, NULL, sequence, string, type Value } from '../values/value.js';
 import { binary, type Call, type Functions, ternary } from './function.js';
@@ -19,6 +21,19 @@ function compile(pattern: string, written: Value, { run }: Call): RE2JS {
   }
 }
 
+/** One search takes linear time, but a long pattern, or a search from each match on, can still take hours. */
+function inTime(work: () => Value, { run }: Call): Value {
+  const started = performance.now();
+  const tooLong = (): Error => pastLimit(`Regular expressions take more than the limit of ${LIMITS.regexSeconds}s.`);
+  const msLeft = Math.ceil(LIMITS.regexSeconds * 1000 - run.regexMs);
+  if (msLeft <= 0) throw tooLong();
+  try {
+    return interruptAfter(msLeft, work, tooLong);
+  } finally {
+    run.regexMs += performance.now() - started;
+  }
+}
+
 /** As in Go, an empty match right after another match does not count. */
 function* matchesOf(regex: RE2JS, text: string, { run }: Call): Generator<Matcher> {
   const matcher = regex.matcher(text);
@@ -33,7 +48,10 @@ function* captures(pattern: Value, text: Value, call: Call): Generator<Value> {
   const names = Object.entries(regex.namedGroups()) as [string, number][];
   const count = regex.groupCount();
   if (names.length > 0 && names.length < count) throw invalid('A pattern cannot mix named and unnamed groups.');
+  let weight = 0;
   for (const match of matchesOf(regex, asText(text), call)) {
+    weight += count + 1;
+    checkWeight(weight);
     const group = (index: number): Value => (match.start(index) < 0 ? NULL : string(match.group(index) ?? ''));
     if (count === 0) yield group(0);
     else if (names.length > 0)
@@ -49,32 +67,41 @@ function* captures(pattern: Value, text: Value, call: Call): Generator<Value> {
   }
 }
 
-function* replacements(text: string, search: Value, replacement: string, call: Call): Generator<Edit> {
-  const wanted = asText(search);
-  if (!/^\/.*\/$/s.test(wanted)) {
-    for (const start of occurrences(text, wanted)) yield { start, end: start + wanted.length, text: replacement };
-    return;
-  }
-  const regex = compile(wanted.slice(1, -1), search, call);
+function* textReplacements(text: string, wanted: string, replacement: string): Generator<Edit> {
+  for (const start of occurrences(text, wanted)) yield { start, end: start + wanted.length, text: replacement };
+}
+
+function* regexReplacements(text: string, search: Value, replacement: string, call: Call): Generator<Edit> {
+  const regex = compile(asText(search).slice(1, -1), search, call);
   const names = new Map(Object.entries(regex.namedGroups()) as [string, number][]);
   for (const match of matchesOf(regex, text, call)) {
+    let length = 0;
     const expanded = replacement.replace(/\$(?:\$|(\w+)|\{(\w+)\})/g, (_, bare?: string, braced?: string) => {
       const name = bare ?? braced;
       if (name === undefined) return '$';
       const index = /^\d+$/.test(name) ? Number(name) : names.get(name);
-      return index !== undefined && index <= regex.groupCount() ? (match.group(index) ?? '') : '';
+      const group = index !== undefined && index <= regex.groupCount() ? (match.group(index) ?? '') : '';
+      length += group.length;
+      checkTextLength(length);
+      return group;
     });
     yield { start: match.start(), end: match.end(), text: expanded };
   }
 }
 
+function firstMatch(pattern: Value, text: Value, call: Call): Value {
+  for (const first of captures(pattern, text, call)) return first;
+  throw invalid(`The pattern does not match ${describe(text)}.`);
+}
+
+function replace(text: Value, search: Value, replacement: Value, call: Call): Value {
+  if (!/^\/.*\/$/s.test(asText(search)))
+    return edited(text, textReplacements(asText(text), asText(search), asText(replacement)), call);
+  return inTime(() => edited(text, regexReplacements(asText(text), search, asText(replacement), call), call), call);
+}
+
 export const regexFunctions: Functions = {
-  regex: binary((pattern, text, call) => {
-    for (const first of captures(pattern, text, call)) return first;
-    throw invalid(`The pattern does not match ${describe(text)}.`);
-  }),
-  regexall: binary((pattern, text, call) => sequence('list', [...captures(pattern, text, call)])),
-  replace: ternary((text, search, replacement, call) =>
-    edited(text, replacements(asText(text), search, asText(replacement), call), call),
-  ),
+  regex: binary((pattern, text, call) => inTime(() => firstMatch(pattern, text, call), call)),
+  regexall: binary((pattern, text, call) => inTime(() => sequence('list', [...captures(pattern, text, call)]), call)),
+  replace: ternary(replace),
 };

@@ -1,6 +1,6 @@
 import { TextBuilder } from '../evaluation/text-builder.js';
 import { invalid } from '../faults.js';
-import { checkTextLength, checkWeight } from '../limits.js';
+import { checkTextLength, checkWeight, LIMITS, withinLetters } from '../limits.js';
 import { leadingSpace, lengthBeforeSpace } from '../syntax/template-tokens.js';
 import { asInteger, asItems, asString, asText } from '../values/expect.js';
 import { bool, mappedOf, type StringValue, string, stringList, type Value } from '../values/value.js';
@@ -12,7 +12,7 @@ const SEGMENTER_WINDOW = 512;
 
 /** Terraform counts what a reader sees as one character. */
 export function characters(text: string): string[] {
-  if (!/[^\n\t -~]/.test(text)) return text.split('');
+  if (!/[^\n\t -~]/.test(withinLetters(text))) return text.split('');
   const segmenter = new Intl.Segmenter('en');
   const found: string[] = [];
   // Intl.Segmenter takes quadratic time on a long text, so it gets a window, whose last piece is read again.
@@ -61,8 +61,13 @@ export function* occurrences(text: string, wanted: string): Generator<number> {
   }
 }
 
+function* indents(text: string, spaces: string): Generator<Edit> {
+  for (const index of occurrences(text, '\n')) yield { start: index + 1, end: index + 1, text: spaces };
+}
+
 function split(separator: string, value: StringValue): Value {
-  const pieces = separator === '' ? [...value.text] : value.text.split(separator);
+  const pieces =
+    separator === '' ? [...withinLetters(value.text)] : value.text.split(separator, LIMITS.valueWeight + 1);
   checkWeight(pieces.length);
   let end = -separator.length;
   return stringList(
@@ -90,7 +95,7 @@ function recased(letter: string, changed: string): string {
 }
 
 function trimRange(text: string, cut: ReadonlySet<string>): [number, number] {
-  const letters = [...text];
+  const letters = [...withinLetters(text)];
   const lengthTo = (count: number): number => letters.slice(0, Math.max(0, count)).join('').length;
   const isKept = (letter: string): boolean => !cut.has(letter);
   return [lengthTo(letters.findIndex(isKept)), lengthTo(letters.findLastIndex(isKept) + 1)];
@@ -108,14 +113,14 @@ export const stringFunctions: Functions = {
   indent: binary((count, value, call) => {
     if (asInteger(count) < 0) throw invalid('The number of spaces cannot be negative.');
     checkTextLength(asInteger(count));
-    const text = ' '.repeat(asInteger(count));
-    const edits = Array.from(occurrences(asText(value), '\n'), (index) => ({ start: index + 1, end: index + 1, text }));
-    return edited(value, edits, call);
+    return edited(value, indents(asText(value), ' '.repeat(asInteger(count))), call);
   }),
   join: variadic(2, ([separator, ...lists], call) =>
     join(asText(separator as Value), lists.flatMap(asItems).map(asString), call),
   ),
-  lower: onText((text) => text.replace(/[A-Z]|\P{ASCII}/gu, (letter) => [...letter.toLowerCase()][0] ?? letter)),
+  lower: onText((text) =>
+    withinLetters(text).replace(/[A-Z]|\P{ASCII}/gu, (letter) => [...letter.toLowerCase()][0] ?? letter),
+  ),
   split: binary((separator, value) => split(asText(separator), asString(value))),
   startswith: binary((text, start) => bool(asText(text).startsWith(asText(start)))),
   strcontains: binary((text, part) => bool(asText(text).includes(asText(part)))),
@@ -125,7 +130,9 @@ export const stringFunctions: Functions = {
     return string(rest.slice(0, asInteger(length) < 0 ? undefined : asInteger(length)).join(''));
   }),
   title: onText((text) =>
-    text.replace(/(?<=^|\p{White_Space}|[^\w\P{ASCII}])\p{Ll}/gu, (letter) => recased(letter, letter.toUpperCase())),
+    withinLetters(text).replace(/(?<=^|\p{White_Space}|[^\w\P{ASCII}])\p{Ll}/gu, (letter) =>
+      recased(letter, letter.toUpperCase()),
+    ),
   ),
   trim: binary((value, cut) => sliced(value, (text) => trimRange(text, new Set(asText(cut))))),
   trimprefix: binary((value, start) =>
@@ -135,5 +142,5 @@ export const stringFunctions: Functions = {
   trimsuffix: binary((value, end) =>
     sliced(value, (text) => [0, text.length - (text.endsWith(asText(end)) ? asText(end).length : 0)]),
   ),
-  upper: onText((text) => text.replace(/\p{Ll}/gu, (letter) => recased(letter, letter.toUpperCase()))),
+  upper: onText((text) => withinLetters(text).replace(/\p{Ll}/gu, (letter) => recased(letter, letter.toUpperCase()))),
 };

@@ -1,13 +1,16 @@
 import { isAlias, isMap, isScalar, isSeq, parseDocument, type Scalar } from 'yaml';
 import { MappedText } from '../../source/mapped-text.js';
+import { yamlExcess } from '../../source/yaml-limits.js';
 import { Fault, invalid, renderError } from '../faults.js';
-import { checkNesting } from '../limits.js';
+import { checkWeight, pastLimit } from '../limits.js';
 import { asEntries, asText } from '../values/expect.js';
 import { BigFloat } from '../values/number.js';
 import { bool, mapping, NULL, number, sequence, string, type Value } from '../values/value.js';
 
 /** Each key and item remembers its line in `source`. */
 export function decodeYaml(source: MappedText): Value {
+  const excess = yamlExcess(source.text);
+  if (excess) throw pastLimit(`The YAML ${excess.reason}.`, source.locate(excess.offset));
   const document = parseDocument(source.text, { schema: 'failsafe', uniqueKeys: false, prettyErrors: false });
   const [error] = document.errors;
   if (error)
@@ -19,9 +22,9 @@ export function decodeYaml(source: MappedText): Value {
       ),
     ]);
   const anchors = new Map<string, Value>();
+  let merged = 0;
 
-  function decode(node: unknown, depth: number): Value {
-    checkNesting(depth);
+  function decode(node: unknown): Value {
     if (isAlias(node)) {
       const target = anchors.get(node.source);
       if (!target) throw invalid(`The alias *${node.source} has no finished anchor before it.`);
@@ -33,27 +36,27 @@ export function decodeYaml(source: MappedText): Value {
     const value = isScalar(node)
       ? decodeScalar(node, source)
       : isSeq(node)
-        ? sequence(
-            'tuple',
-            node.items.map((item) => decode(item, depth + 1)),
-          )
+        ? sequence('tuple', node.items.map(decode))
         : mapping(
             'object',
-            node.items.flatMap((pair) => decodePair(pair.key, pair.value, depth + 1)),
+            node.items.flatMap((pair) => decodePair(pair.key, pair.value)),
           );
     const result = { ...value, at: source.locate(node.range?.[0] ?? 0) };
     if (node.anchor) anchors.set(node.anchor, result);
     return result;
   }
 
-  function decodePair(keyNode: unknown, valueNode: unknown, depth: number): [string, Value][] {
-    const key = decode(keyNode, depth);
-    const value = decode(valueNode, depth);
-    return asText(key) === '<<' ? [...asEntries(value)] : [[asText(key), { ...value, at: key.at }]];
+  function decodePair(keyNode: unknown, valueNode: unknown): [string, Value][] {
+    const key = decode(keyNode);
+    const value = decode(valueNode);
+    if (asText(key) !== '<<') return [[asText(key), { ...value, at: key.at }]];
+    merged += asEntries(value).size;
+    checkWeight(merged);
+    return [...asEntries(value)];
   }
 
   if (!document.contents) throw invalid('The text holds no YAML document.');
-  return decode(document.contents, 0);
+  return decode(document.contents);
 }
 
 function decodeScalar(node: Scalar, source: MappedText): Value {

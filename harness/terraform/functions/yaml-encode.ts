@@ -1,6 +1,7 @@
 import type { Location } from '../../source/location.js';
 import type { MappedText } from '../../source/mapped-text.js';
 import { TextBuilder } from '../evaluation/text-builder.js';
+import { withinLetters } from '../limits.js';
 import { primitiveText } from '../values/expect.js';
 import { known, type StringValue, type Value } from '../values/value.js';
 
@@ -74,7 +75,7 @@ class Emitter {
 
   /** With no `indent` it stays on one line, as a key must. */
   quoted(text: string, indent: number | undefined, at: Location): void {
-    const letters = [...text];
+    const letters = [...withinLetters(text)];
     this.write('"', at);
     letters.forEach((letter, index) => {
       const folds =

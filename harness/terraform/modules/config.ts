@@ -1,9 +1,10 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { displayPath, formatLocation, type Location } from '../../source/location.js';
+import { formatLocation, type Location } from '../../source/location.js';
 import type { Run } from '../evaluation/run.js';
-import { Fault, renderError, renderWarning } from '../faults.js';
+import { Fault, renderError } from '../faults.js';
 import { parseBody } from '../syntax/body.js';
+import { parseJsonBlocks } from '../syntax/json-body.js';
 import type { Attribute, Block } from '../syntax/tree.js';
 
 /** What one folder declares. */
@@ -23,33 +24,28 @@ const PREFIXES = new Map([
   ['data', 'data.'],
 ]);
 
-/** In the order that Terraform reads them: overrides come last. */
+/** In the order that Terraform reads them: overrides come last. A .tofu file hides the .tf file of its name. */
 export function configFiles(dir: string): string[] {
   const names = readdirSync(dir).sort();
-  const used = names.filter(
-    (name) =>
-      /^[^.#].*\.(tf|tofu)$/.test(name) && !(name.endsWith('.tf') && names.includes(name.replace(/tf$/, 'tofu'))),
-  );
+  const isHidden = (name: string): boolean => {
+    const twin = name.replace(/\.tf(\.json)?$/, '.tofu$1');
+    return twin !== name && names.includes(twin);
+  };
+  const used = names.filter((name) => /^[^.#].*\.(tf|tofu)(\.json)?$/.test(name) && !isHidden(name));
   return [...used.filter((name) => !isOverride(name)), ...used.filter(isOverride)];
 }
 
 function isOverride(name: string): boolean {
-  return /(^|_)override\.\w+$/.test(name);
+  return /(^|_)override\.\w+(\.json)?$/.test(name);
 }
 
 export function loadConfig(dir: string, run: Run): ModuleConfig {
   const config: ModuleConfig = { dir, blocks: new Map(), locals: new Map(), providers: [] };
-  for (const name of readdirSync(dir).filter((file) => file.endsWith('.tf.json')))
-    run.warnings.push(
-      renderWarning(
-        'config-not-read',
-        'JSON configuration is not read.',
-        { file: displayPath(join(dir, name)) },
-        'Use --plan for what it declares.',
-      ),
-    );
-  for (const name of configFiles(dir))
-    for (const block of parseBody(run.files.text(join(dir, name))).blocks) declare(config, block, isOverride(name));
+  for (const name of configFiles(dir)) {
+    const source = run.files.text(join(dir, name));
+    const blocks = name.endsWith('.json') ? parseJsonBlocks(source) : parseBody(source).blocks;
+    for (const block of blocks) declare(config, block, isOverride(name));
+  }
   return config;
 }
 

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
+import type { Finding } from '../../source/finding.js';
 import type { Location } from '../../source/location.js';
 import { nearest } from '../../source/nearest.js';
 import { evaluate, evaluateAs } from '../evaluation/evaluate.js';
@@ -8,10 +9,11 @@ import { Fault, invalid, placed, renderError, Unknowable } from '../faults.js';
 import { checkNesting, LIMITS, pastLimit } from '../limits.js';
 import type { Block } from '../syntax/tree.js';
 import { asBool, asText } from '../values/expect.js';
-import { deferring, mapping, sequence, string, type Value } from '../values/value.js';
+import { deferring, mapping, string, type Value } from '../values/value.js';
 import { loadConfig, type ModuleConfig } from './config.js';
 import { referenceTo, resourceValue } from './references.js';
-import { type Repeat, repeatsOf, settingsOf } from './settings.js';
+import { gather, type Repeat, repeatsOf } from './repeats.js';
+import { settingsOf } from './settings.js';
 import { validate, variableValue } from './variable.js';
 
 /** What all modules of one configuration share. */
@@ -38,9 +40,10 @@ export class Module implements Scope {
     readonly inputs: Inputs,
     /** Empty, or the start of an address such as `module.web[0].`. */
     readonly prefix = '',
-    readonly depth = 0,
+    /** The names of the module blocks that lead here. */
+    readonly calls: readonly string[] = [],
   ) {
-    if (depth > LIMITS.recursion)
+    if (calls.length > LIMITS.recursion)
       throw pastLimit(`Modules call each other deeper than the limit of ${LIMITS.recursion} levels.`);
     this.run = workspace.run;
     this.config = workspace.configs.get(dir) ?? loadConfig(dir, this.run);
@@ -64,8 +67,8 @@ export class Module implements Scope {
     return namespace(name, (label) => this.#declared(`${name}.${label}`, at));
   }
 
-  /** The instances of a `module` block. */
-  children(block: Block): (Repeat & { module: Module })[] {
+  /** The instances of a `module` block, whose source is in `dir`. */
+  children(block: Block, dir: string): (Repeat & { module: Module })[] {
     const name = `module.${block.labels[0]}`;
     const children =
       this.#children.get(name) ??
@@ -81,7 +84,7 @@ export class Module implements Scope {
         const prefix = `${this.prefix}${name}${repeat.suffix}.`;
         return {
           ...repeat,
-          module: new Module(this.workspace, this.sourceOf(block) ?? '', inputs, prefix, this.depth + 1),
+          module: new Module(this.workspace, dir, inputs, prefix, [...this.calls, ...block.labels]),
         };
       });
     this.#children.set(name, children);
@@ -116,8 +119,9 @@ export class Module implements Scope {
           (name, compute) => this.#once(`${address}${suffix}.${name}`, compute),
         ),
       );
-    if (!this.sourceOf(block)) return referenceTo(full, at, this.run);
-    return gather(block, this.children(block), ({ module }) =>
+    const dir = this.sourceOf(block);
+    if (!dir) return referenceTo(full, at, this.run);
+    return gather(block, this.children(block, dir), ({ module }) =>
       namespace(
         module.prefix.slice(0, -1),
         (name) => this.run.givenValues.get(module.prefix + name) ?? module.#declared(`output.${name}`, at),
@@ -143,12 +147,10 @@ export class Module implements Scope {
     const [value, sensitive] = ['value', 'sensitive'].map((name) => attributes.get(name)?.expression);
     if (!value) throw placed(invalid('An output needs a value.'), at);
     const result = evaluate(value, this);
-    return !result.sensitive &&
-      sensitive &&
-      evaluateAs(asBool, sensitive, this) &&
-      !('text' in result && result.text.includes('\n'))
-      ? this.run.conceal(result)
-      : result;
+    // Masking each line of a whole document would leave nothing to read.
+    const isDocument = result.kind === 'string' && result.text.includes('\n');
+    const conceals = !result.sensitive && !isDocument && sensitive && evaluateAs(asBool, sensitive, this);
+    return conceals ? this.run.conceal(result) : result;
   }
 
   #once(address: string, compute: () => Value): Value {
@@ -186,28 +188,14 @@ export class Module implements Scope {
 /** A name such as `var`, which means nothing without what follows it. */
 function namespace(name: string, member: (key: string) => Value): Value {
   const fix = `If it is the shell's variable, write $\${${name}}.`;
-  const reasons = (): ReturnType<typeof renderError>[] => [
+  const isNamespace = /^(var|local|module|data)\b/.test(name);
+  const reasons = (): Finding[] => [
     renderError(
       'undefined-reference',
-      `${name} is not a value by itself.`,
+      isNamespace ? `${name} is not a value by itself.` : `Nothing is named ${name} here.`,
       undefined,
-      /^(var|local|module|data)\b/.test(name) ? 'Name one of its attributes.' : fix,
+      isNamespace ? 'Name one of its attributes.' : fix,
     ),
   ];
   return { kind: 'unknown', single: true, reasons, member };
-}
-
-/** One value, a list for `count`, or a map for `for_each`. */
-function gather<Instance extends Repeat>(
-  block: Block,
-  instances: Instance[],
-  valueFor: (instance: Instance) => Value,
-): Value {
-  if (block.attributes.has('count')) return sequence('tuple', instances.map(valueFor));
-  if (block.attributes.has('for_each'))
-    return mapping(
-      'object',
-      instances.map((one) => [String(one.key), valueFor(one)]),
-    );
-  return valueFor(instances[0] as Instance);
 }

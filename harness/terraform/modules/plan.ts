@@ -34,7 +34,7 @@ export const planSchema = z.object({
 });
 
 export type Plan = z.output<typeof planSchema>;
-export type PlannedResource = z.output<typeof resource>;
+type PlannedResource = z.output<typeof resource>;
 
 /** Data sources that were read while planning are only in the prior state. */
 export function plannedResources(plan: Plan): PlannedResource[] {

@@ -12,7 +12,7 @@ import type { Settings } from './settings.js';
 
 const BOUNDARY = /^[\w'()+,\-./:=? ]{0,69}[\w'()+,\-./:=?]$/;
 
-function cloudinitConfig(settings: Settings, run: Run): Value {
+export function cloudinitConfig(settings: Settings, run: Run): Value {
   const [compresses, encodes] = ['gzip', 'base64_encode'].map((name) => asBool(settings.get(name) ?? string('true')));
   const boundary = textOf(settings, 'boundary');
   const parts = settings.blocks('part').map((part) => {

@@ -4,7 +4,8 @@ import { placed, renderError } from '../faults.js';
 import type { Block } from '../syntax/tree.js';
 import { NULL, type Unknown, type Value } from '../values/value.js';
 import { COMPUTED, READ_FROM_DISK } from './providers.js';
-import { type Settings, suffixOf } from './settings.js';
+import { suffixOf } from './repeats.js';
+import type { Settings } from './settings.js';
 
 /** Attributes that providers mark as sensitive go by these names. */
 const SECRET_ATTRIBUTE = /password|secret|private_key(?!\.)|token|(access|primary|secondary)_key|connection_string/;
@@ -26,7 +27,7 @@ function unknownAt(address: string, at: Location, run: Run): Unknown {
   };
 }
 
-export function stepTo(key: string): string {
+function stepTo(key: string): string {
   return /^\d+$/.test(key) ? suffixOf(Number(key)) : /^[\w-]+$/.test(key) ? `.${key}` : suffixOf(key);
 }
 

@@ -6,6 +6,21 @@ import { checkNesting } from '../limits.js';
 export const IDENTIFIER = /[\p{ID_Start}_][\p{ID_Continue}-]*/uy;
 const LINE_COMMENT = /(?:#|\/\/)[^\n]*/y;
 
+/** Characters that cannot be told by looking at them, or that editors and web pages put in. */
+const CHARACTER_NAMES: Record<string, string> = {
+  '\n': 'the end of the line',
+  '\r': 'a carriage return with no line feed',
+  '\t': 'a tab',
+  ' ': 'a space',
+  '"': 'a quote',
+  "'": 'a single quote',
+  '\u00a0': 'a no-break space',
+  '\u200b': 'a zero-width space',
+  '\u201c': 'a typographic quote',
+  '\u201d': 'a typographic quote',
+  '\ufeff': 'a byte order mark',
+};
+
 /** A position in HCL source, with the small moves that the parsers share. */
 export class Cursor {
   readonly text: string;
@@ -114,8 +129,8 @@ export class Cursor {
 }
 
 function nameOf(code: number): string {
-  if (code === 0x0a) return 'the end of the line';
-  if (code === 0x22) return 'a quote';
+  const name = CHARACTER_NAMES[String.fromCodePoint(code)];
+  if (name) return name;
   if (code > 0x20 && code < 0x7f) return `"${String.fromCodePoint(code)}"`;
   return `the character U+${code.toString(16).toUpperCase().padStart(4, '0')}`;
 }

@@ -40,7 +40,7 @@ export type Known =
 export type Value = Known | Unknown;
 
 export const NULL: Known = { kind: 'null' };
-const CHARACTERS_PER_ELEMENT = 32;
+const CHARACTERS_PER_ELEMENT = 128;
 
 export function bool(value: boolean): Known {
   return { kind: 'bool', bool: value };
@@ -96,7 +96,7 @@ function measure(members: Iterable<Value>): Measures & Marks {
   return measures;
 }
 
-/** Roughly the work of going through a value once: one for each element, and one for 32 characters. */
+/** Roughly the work of going through a value once: one for each element, and one for 128 characters. */
 export function weightOf(value: Value): number {
   if (value.kind === 'string') return 1 + Math.floor(value.text.length / CHARACTERS_PER_ELEMENT);
   return 'weight' in value ? value.weight : 1;

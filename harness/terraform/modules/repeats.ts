@@ -1,0 +1,72 @@
+import { evaluate, evaluateAs, pairsOf } from '../evaluation/evaluate.js';
+import { type Scope, scopeWith } from '../evaluation/run.js';
+import { invalid, placed } from '../faults.js';
+import { LIMITS, pastLimit } from '../limits.js';
+import type { Block } from '../syntax/tree.js';
+import { asInteger, asText, mismatch } from '../values/expect.js';
+import { mapping, number, sequence, type Value } from '../values/value.js';
+
+const INSTANCE_STEPS = 200;
+
+export interface Repeat {
+  key?: string | number;
+  /** The end of its address: nothing, `[0]` or `["name"]`. */
+  suffix: string;
+  scope: Scope;
+}
+
+export function suffixOf(key: string | number): string {
+  return `[${JSON.stringify(key)}]`;
+}
+
+/** The instances that `count` or `for_each` makes of a resource or a module. */
+export function repeatsOf(block: Block, scope: Scope): Repeat[] {
+  const count = block.attributes.get('count');
+  const forEach = block.attributes.get('for_each');
+  const checkCount = (length: number): void => {
+    if (length > LIMITS.instances)
+      throw pastLimit(`This makes more than the limit of ${LIMITS.instances} instances.`, block.at);
+    scope.run.spend(length * INSTANCE_STEPS);
+  };
+  if (count) {
+    const length = evaluateAs(asInteger, count.expression, scope);
+    if (length < 0) throw placed(invalid('count cannot be negative.'), count.at);
+    checkCount(length);
+    return Array.from({ length }, (_, key) => ({
+      key,
+      suffix: suffixOf(key),
+      scope: scopeWith(scope, new Map([['count', mapping('object', [['index', number(key)]])]])),
+    }));
+  }
+  if (!forEach) return [{ suffix: '', scope }];
+  const collection = evaluate(forEach.expression, scope);
+  if (collection.kind !== 'set' && !('entries' in collection))
+    throw placed(mismatch('a map or a set for for_each', collection), forEach.at);
+  const pairs = pairsOf(collection);
+  checkCount(pairs.length);
+  return pairs.map((pair) => ({
+    key: asText(pair[0]),
+    suffix: suffixOf(asText(pair[0])),
+    scope: scopeWithPair(scope, 'each', pair),
+  }));
+}
+
+/** One value, a list for `count`, or a map for `for_each`. */
+export function gather<Instance extends Repeat>(
+  block: Block,
+  instances: Instance[],
+  valueFor: (instance: Instance) => Value,
+): Value {
+  if (block.attributes.has('count')) return sequence('tuple', instances.map(valueFor));
+  if (block.attributes.has('for_each'))
+    return mapping(
+      'object',
+      instances.map((one) => [String(one.key), valueFor(one)]),
+    );
+  return valueFor(instances[0] as Instance);
+}
+
+/** A scope in which `name.key` and `name.value` are one member of a `for_each`. */
+export function scopeWithPair(scope: Scope, name: string, [key, value]: readonly [Value, Value]): Scope {
+  return scopeWith(scope, new Map([[name, mapping('object', Object.entries({ key, value }))]]));
+}

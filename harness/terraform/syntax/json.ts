@@ -1,0 +1,82 @@
+import type { MappedText } from '../../source/mapped-text.js';
+import { placed } from '../faults.js';
+import { checkWeight } from '../limits.js';
+import { BigFloat } from '../values/number.js';
+import { bool, mapping, NULL, number, sequence, string, type Value } from '../values/value.js';
+import { Cursor } from './cursor.js';
+
+const SPACE = /[ \t\r\n]*/y;
+const STRING = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"/y;
+const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
+
+/** Unlike JSON.parse, this keeps the line of each value and fault, and every digit of a number. */
+export function parseJson(source: MappedText, repeatedKeys: 'refused' | 'last wins'): Value {
+  const cursor = new Cursor(source);
+  let count = 0;
+
+  /** The cursor's own `take` would skip comments, which JSON does not have. */
+  function take(token: RegExp): string | undefined {
+    cursor.matchHere(SPACE);
+    return cursor.matchHere(token);
+  }
+
+  function parseString(): string | undefined {
+    const written = take(STRING);
+    try {
+      return written && JSON.parse(written);
+    } catch {
+      throw cursor.error('This string has a tab, or a backslash that starts no valid escape.');
+    }
+  }
+
+  function parseMembers(closer: RegExp, parseMember: () => void): void {
+    if (take(closer)) return;
+    do cursor.nested(parseMember);
+    while (take(/,/y));
+    if (!take(closer)) throw cursor.expected('"," or a closing bracket');
+  }
+
+  function parseObject(): Value {
+    const entries = new Map<string, Value>();
+    parseMembers(/\}/y, () => {
+      const key = parseString();
+      if (key === undefined) throw cursor.expected('a key in double quotes');
+      const at = cursor.here();
+      const earlier = repeatedKeys === 'refused' && key !== '//' && entries.get(key);
+      if (earlier) throw cursor.error(`"${key}" is already set on line ${earlier.at?.line}.`);
+      if (!take(/:/y)) throw cursor.expected('":"');
+      entries.set(key, { ...parseValue(), at });
+    });
+    return mapping('object', entries);
+  }
+
+  function parseArray(): Value {
+    const items: Value[] = [];
+    parseMembers(/\]/y, () => {
+      cursor.matchHere(SPACE);
+      const at = cursor.here();
+      items.push({ ...parseValue(), at });
+    });
+    return sequence('tuple', items);
+  }
+
+  function parseValue(): Value {
+    checkWeight(++count);
+    const text = parseString();
+    if (text !== undefined) return string(text);
+    const digits = take(NUMBER);
+    if (digits) return number(BigFloat.parse(digits) as BigFloat);
+    const word = take(/true|false|null|[[{]/y);
+    if (!word) throw cursor.expected('a JSON value');
+    return word === '{' ? parseObject() : word === '[' ? parseArray() : word === 'null' ? NULL : bool(word === 'true');
+  }
+
+  try {
+    const value = parseValue();
+    cursor.matchHere(SPACE);
+    if (!cursor.atEnd) throw cursor.expected('the end of the JSON');
+    return value;
+  } catch (error) {
+    throw placed(error, cursor.here());
+  }
+}
