@@ -11,7 +11,8 @@ export class ProgressDisplay {
 
   /** Until this is called, lines are plain. */
   async animate(): Promise<void> {
-    if (!this.style.live) return;
+    // A terminal that a program opens, as `docker run -t` does in a job, may have no width: ora would never finish clearing it.
+    if (!this.style.live || !process.stderr.columns) return;
     const { default: ora } = await import('ora');
     // Standard input is left alone, so that Ctrl-C stays a signal.
     this.#spinner = ora({ discardStdin: false, isEnabled: true, color: this.style.color ? 'cyan' : false });
