@@ -1,10 +1,8 @@
-import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { lock } from 'proper-lockfile';
 import type { Driver, GuestSpec } from '../drivers/driver.js';
 import { openImages } from '../drivers/open.js';
 import { Lease, newGuestName } from '../drivers/ownership/lease.js';
+import { withFileLock } from '../host/file-lock.js';
 import { buildImage } from '../lifecycle/images/build.js';
 import { imageNameOf, readRecipe } from '../lifecycle/images/recipe.js';
 import type { PrepareStep } from '../lifecycle/images/schema.js';
@@ -26,9 +24,7 @@ export async function preparedImage(
   const name = imageNameOf(recipe, spec);
   const images = openImages(driver.backend);
 
-  trial.status('looking for the prepared image');
-  const unlock = await lockBuild(join(stateDir, 'builds'), name, signal);
-  try {
+  const findOrBuild = async (): Promise<string | undefined> => {
     if ((await images.list(signal)).includes(name)) {
       draft.notes.push(
         `the image came from the cache of guest.prepare, on ${spec.image}; \`bootcheck clean --images\` drops it`,
@@ -57,20 +53,9 @@ export async function preparedImage(
     }
     draft.notes.push(`guest.prepare built the image just now, on ${spec.image}`);
     return driver.resolveImage(name);
-  } finally {
-    await unlock().catch(() => {});
-  }
-}
+  };
 
-/** Runs that need the same image take turns, so that it is built once. */
-async function lockBuild(folder: string, name: string, signal: AbortSignal): Promise<() => Promise<void>> {
-  await mkdir(folder, { recursive: true, mode: 0o700 });
-  for (;;) {
-    try {
-      return await lock(join(folder, name), { realpath: false, stale: 30_000, onCompromised: () => {} });
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== 'ELOCKED') throw error;
-      await sleep(250, undefined, { signal });
-    }
-  }
+  trial.status('looking for the prepared image');
+  // Runs that need the same image take turns, so that it is built once.
+  return withFileLock(join(stateDir, 'builds', name), findOrBuild, signal);
 }
