@@ -1,3 +1,4 @@
+import { shorten } from '../source/excerpts.js';
 import type { Finding } from '../source/finding.js';
 import { formatLocation, type Location } from '../source/location.js';
 import { MASK, Masker } from '../source/masker.js';
@@ -25,8 +26,8 @@ export function findLeaks(
       const logged = logs[log]?.split('\n') ?? [];
       const index = logged.findIndex((line) => masker.mask(line) !== line);
       if (index < 0) continue;
-      // Every secret goes before the line is cut short, since half of one would escape the masker.
-      const shown = new Masker(Object.values(secrets)).mask(logged[index] ?? '').slice(0, 300);
+      // Masked before it is cut short, since a secret may have spaces in it.
+      const shown = shorten(new Masker(Object.values(secrets)).mask(logged[index] ?? ''));
       const tracer = TRACED.test(shown) ? lines.filter(({ text }) => STARTS_TRACING.test(text)) : [];
       const culprit = lineThatPrinted(shown, lines);
       const tracing = tracer.findLast(({ location }) => !culprit || isAtOrAbove(location, culprit.location));

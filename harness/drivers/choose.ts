@@ -4,7 +4,7 @@ import { MachineError, UnsupportedError, UsageError } from '../source/errors.js'
 import type { DriverName, GuestKind } from '../source/result.js';
 import type { Backend, BackendProbe, Driver } from './driver.js';
 import { probeLxd } from './lxd/probe.js';
-import { probeMultipass } from './multipass/index.js';
+import { probeMultipass } from './multipass/probe.js';
 import { openDriver } from './open.js';
 import { DEFAULT_RELEASE, ubuntuRelease } from './ubuntu.js';
 

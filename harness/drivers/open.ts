@@ -2,8 +2,8 @@ import type { Backend, Driver } from './driver.js';
 import type { ImageStore } from './images.js';
 import { lxdDriver } from './lxd/driver.js';
 import { lxdImages } from './lxd/images.js';
+import { multipassDriver } from './multipass/driver.js';
 import { multipassImages } from './multipass/images.js';
-import { multipassDriver } from './multipass/index.js';
 
 const DRIVERS: Record<Backend['driver'], (backend: Backend) => Driver> = {
   lxd: lxdDriver,

@@ -5,7 +5,7 @@ import { MachineError, UsageError } from '../source/errors.js';
 import { runAsRoot, type TaskOptions } from './as-root.js';
 import { cgroupMount, cgroupOf } from './cgroup.js';
 import { listNames } from './job.js';
-import { readRecord, type SandboxBackend } from './record.js';
+import { notSetUp, readRecord, type SandboxBackend } from './record.js';
 import { findRelease, hostRelease } from './releases.js';
 import { aptVariables, describeFile, type UpTask } from './request.js';
 import { type SandboxStatus, sandboxStatus } from './status.js';
@@ -52,7 +52,7 @@ export async function sandboxUp(dir: string, options: UpOptions = {}): Promise<S
 export async function resumeSandbox(dir: string, options: ResumeOptions = {}): Promise<SandboxStatus> {
   const status = await sandboxStatus(dir, options.signal);
   if (status.running) return status;
-  if (!status.installed) throw new MachineError('the sandbox is not set up', { fix: 'bootcheck sandbox up' });
+  if (!status.installed) throw notSetUp();
   options.onProgress?.('Restarting the sandbox');
   await runAsRoot({ action: 'resume', dir: resolve(dir), env: aptVariables(options.env ?? process.env) }, options);
   return sandboxStatus(dir);

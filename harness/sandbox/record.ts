@@ -46,3 +46,7 @@ export function writeRecord(dir: string, record: SandboxRecord): void {
   writeFileSync(`${file}.new`, `${JSON.stringify(record, null, 2)}\n`, { flush: true });
   renameSync(`${file}.new`, file);
 }
+
+export function notSetUp(): MachineError {
+  return new MachineError('the sandbox is not set up', { fix: 'bootcheck sandbox up' });
+}

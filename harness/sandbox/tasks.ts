@@ -1,7 +1,7 @@
 // The work of `up`, `down` and a resume. It runs as root, in a process of its own: see sandbox-task.main.ts.
 import { chmodSync, existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { MachineError, UsageError } from '../source/errors.js';
+import { UsageError } from '../source/errors.js';
 import { cgroupOf, removeCgroup } from './cgroup.js';
 import { configureDaemon } from './configure.js';
 import { importRootfs } from './image.js';
@@ -10,7 +10,7 @@ import { BACKENDS, daemonDir } from './layout.js';
 import { withLock } from './lock.js';
 import { defaultBackend, installPackages } from './packages.js';
 import { startProcesses, stopDaemon, stopProcesses } from './processes.js';
-import { type ImageRecord, RECORD_FILE, readRecord, type SandboxRecord, writeRecord } from './record.js';
+import { type ImageRecord, notSetUp, RECORD_FILE, readRecord, type SandboxRecord, writeRecord } from './record.js';
 import { defaultRelease, findRelease, type Release, titleOf } from './releases.js';
 import { describeFile, type Task, type UpTask } from './request.js';
 import { buildRootfs, unpackRootfs } from './rootfs.js';
@@ -22,9 +22,7 @@ export function performTask(task: Task, control: Control): Promise<void> {
   return withLock(task.dir, control, async () => {
     const { dir } = task;
     const record = task.action === 'up' ? claimFolder(task) : readRecord(dir);
-    if (task.action === 'resume' && !record?.wanted) {
-      throw new MachineError('the sandbox is not set up', { fix: 'bootcheck sandbox up' });
-    }
+    if (task.action === 'resume' && !record?.wanted) throw notSetUp();
     if (!record) {
       if (readdirSync(dir).length === 0) rmSync(dir, { recursive: true });
       return;

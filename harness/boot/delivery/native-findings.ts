@@ -18,7 +18,6 @@ import { readYaml } from '../../userdata/yaml.js';
 import { pythonText, resolvePlain } from '../../userdata/yaml-scalars.js';
 
 const USE_WRAPPER = 'leave out --delivery native: the default delivers the exact bytes';
-const VALUE_CHANGED = 'native-value-changed';
 /** A request to Multipass's daemon holds 4 MiB. */
 const MOST_BYTES = 3 * 1024 * 1024;
 const REBOOT = /^\s*(sudo\s+)?(\S*\/)?(reboot\b|shutdown\s+-r|systemctl\s+reboot\b)/;
@@ -124,7 +123,7 @@ function quoteWarnings(userData: UserData): Finding[] {
       : `reaches the guest as ${becomes}`;
     const message = `Multipass drops the quotes of ${formatPath(path)}, so "${text}" ${effect}`;
     return warning(
-      isSame ? 'native-quotes-dropped' : VALUE_CHANGED,
+      isSame ? 'native-quotes-dropped' : 'native-value-changed',
       written.location,
       message,
       `write !!str ${text}, or ${USE_WRAPPER}`,

@@ -4,6 +4,7 @@ import type { ExecOptions } from '../../agent/ask.js';
 import { type ProgramResult, ProgramTimeoutError } from '../../host/program.js';
 import { formatDuration } from '../../source/duration.js';
 import { MachineError } from '../../source/errors.js';
+import { shorten } from '../../source/excerpts.js';
 import { printable } from '../../source/printable.js';
 import { UnreachableError } from '../driver.js';
 import { CALL_TIMEOUT_MS, type Client, complaintOf, failureOf, guestState, instanceState } from './client.js';
@@ -109,7 +110,7 @@ export class Session {
     );
     if (frame.lockOut) {
       throw new UnreachableError(
-        `Multipass cannot log in as ubuntu: ${printable(frame.lockOut.slice(0, 500))}`,
+        `Multipass cannot log in as ubuntu: ${shorten(printable(frame.lockOut))}`,
         'locked-out',
       );
     }

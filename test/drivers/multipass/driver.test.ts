@@ -3,8 +3,9 @@ import { build } from 'esbuild';
 import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { CutOffError } from '../../../harness/drivers/driver.js';
-import { multipassDriver, probeMultipass } from '../../../harness/drivers/multipass/index.js';
+import { multipassDriver } from '../../../harness/drivers/multipass/driver.js';
 import { oneAtATime } from '../../../harness/drivers/multipass/launch.js';
+import { probeMultipass } from '../../../harness/drivers/multipass/probe.js';
 import { folderWith } from '../../support/files.js';
 import { installMultipass } from '../../support/multipass/install.js';
 

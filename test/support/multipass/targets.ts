@@ -1,7 +1,8 @@
 import type { Delivery } from '../../../harness/boot/deliver.js';
 import { sandboxBackend } from '../../../harness/drivers/choose.js';
 import type { Driver } from '../../../harness/drivers/driver.js';
-import { multipassDriver, probeMultipass } from '../../../harness/drivers/multipass/index.js';
+import { multipassDriver } from '../../../harness/drivers/multipass/driver.js';
+import { probeMultipass } from '../../../harness/drivers/multipass/probe.js';
 import { openDriver } from '../../../harness/drivers/open.js';
 import type { GuestKind } from '../../../harness/source/result.js';
 import { bootcheckJson } from '../cli.js';

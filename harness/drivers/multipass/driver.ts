@@ -19,8 +19,6 @@ import { cloneImage } from './images.js';
 import { DAEMON_TIMEOUT_SECONDS, launch, oneAtATime, POWERED_OFF } from './launch.js';
 import { Session } from './session.js';
 
-export { probeMultipass } from './probe.js';
-
 /** Multipass gives a guest five minutes to shut down. */
 const STOP_TIMEOUT_MS = 330_000;
 const START_TIMEOUT_MS = 600_000;
