@@ -28,8 +28,8 @@ function keyOf(key: Expression): string {
 /** For what only an apply finds out. Each has a text of its own, since a password's is masked wherever it appears. */
 export function byAddress(address: string): Value {
   if (address.endsWith('timestamp()')) return '2000-01-01T00:00:00Z';
-  const [, item, plural] = /^(.*_(?:id|ip|address|server))(e?s)$/.exec(address) ?? [];
-  if (item && plural) return [byAddress(item)];
+  // Providers and modules name their lists in the plural.
+  if (/(?<!s|u|[._]dn|[._]tl|[._]o|alia)s$/.test(address)) return [byAddress(address.replace(/(?<=ss)es$|s$/, ''))];
   if (/[._]ip(_address)?$/.test(address)) return '192.0.2.1';
   const named = byName(address);
   return named === TEXT

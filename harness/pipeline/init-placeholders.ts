@@ -30,6 +30,7 @@ export async function guessPlaceholders(findings: readonly Finding[], isFolder: 
 }
 
 function guessDeclared(name: string, text: string, file: string): Value | undefined {
+  if (/\.(tf|tofu)\.json$/.test(file)) return byType(name, undefined);
   // What a folder's template misses is a fault of the code that calls it.
   if (!/\.(tf|tofu)$/.test(file)) return undefined;
   const { blocks } = parseBody(MappedText.verbatim(text, file));

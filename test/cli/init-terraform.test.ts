@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
+import { byAddress } from '../../harness/pipeline/init-guesses.js';
 import { bootcheck } from '../support/cli.js';
 import { folderWith } from '../support/files.js';
 
@@ -46,6 +47,15 @@ test('a folder that needs objects and the results of an apply gets a scenario th
   expect(text.match(/# made up/g)).toHaveLength(5);
   const { stdout } = await bootcheck(['render', 'infra'], { cwd });
   expect(stdout).toContain('small 8080 placeholder-db-result db-1\n# 192.0.2.1 2000');
+});
+
+test.each([
+  ['module.vpc.private_subnets', ['placeholder-private-subnet']],
+  ['azurerm_network_interface.a.private_ip_addresses', ['192.0.2.1']],
+  ['aws_instance.a.public_dns', 'placeholder-public-dns'],
+  ['aws_db_instance.a.address', 'placeholder-a-address'],
+])('%s is made up as %j', (address, value) => {
+  expect(byAddress(address)).toEqual(value);
 });
 
 test('an error that every instance has is said once', async () => {
