@@ -16,7 +16,7 @@ import type { History } from './history/history.js';
 import { notesOn } from './notes.js';
 import { timelineOf } from './timeline.js';
 
-export interface Judgement {
+interface Judgement {
   findings: Finding[];
   notes: string[];
   timeline: TimelineEntry[];

@@ -45,6 +45,7 @@ function noteOnRun({ name, script, start, marks, end, outline, caller }: ScriptR
   if (marks.some(({ lastRepeat }) => lastRepeat))
     return [`the loops and functions of ${name} ran too many commands to trace them all`];
   if (start.marks < outline.marks.length) return [`some commands that jinja wrote into ${name} could not be traced`];
+  if (outline.obstacle) return [`${name} was traced only as a whole, ${HIDDEN}: ${outline.obstacle}`];
   if (start.marks > 0 || end?.refusal) return [];
   if (script && !isShell(script)) return [`${name} is not a sh or bash script, so it was traced only as a whole`];
   const { obstacle, steps } = script ? outlineOf(script) : { obstacle: 'only the guest knows its text', steps: [] };

@@ -7,8 +7,8 @@ import { type ScriptRun, statusOf, withCalls } from './history/runs.js';
 /** Every stage, module and command, in the order in which they began. */
 export function timelineOf(history: History): TimelineEntry[] {
   const { boots, runs, userData, since, now } = history;
-  const lastSeen = (boot: number): number =>
-    boot < boots.length ? (boots[boot - 1]?.records.findLast(({ span }) => span)?.time ?? now) : now;
+  const ends = boots.slice(0, -1).map(({ records }) => records.findLast(({ span }) => span)?.time);
+  const lastSeen = (boot: number): number => ends[boot - 1] ?? now;
   const steps = boots.flatMap(({ spans }, index) =>
     spans.flatMap(({ name, module, start, end = lastSeen(index + 1), skipped }): TimelineEntry[] => {
       const time = { start, seconds: end - start, boot: index + 1 };

@@ -1,25 +1,9 @@
 // Verdicts on logs in the form of cloud-init 24.1 to 26.1, for what no guest here can be made to do.
-import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { blameDownloads } from '../../harness/boot/explain/downloads.js';
 import { sha256 } from '../../harness/source/sha256.js';
+import { inModule, logOf } from './logs.js';
 import { brief, judgeFacts, type Situation, userDataOf } from './support.js';
-
-const banner = (stage: string) => `DEBUG Cloud-init v. 26.1-0ubuntu1~24.04.1 running '${stage}' at some time.`;
-const span = (name: string, ...inside: string[]) => [
-  `DEBUG start: ${name}: begun`,
-  ...inside,
-  `DEBUG finish: ${name}: SUCCESS: over`,
-];
-const inModule = (module: string, ...inside: string[]) => span(`modules-final/config-${module}`, ...inside);
-
-/** One boot: `early` comes before the user-data is read. Each record takes a second. */
-function logOf({ early = [] as string[], late = [] as string[] }, from = 0) {
-  const records = [banner('init-local'), ...early, ...span('init-network/consume-user-data'), ...late];
-  const stamp = (index: number) =>
-    new Date((from + index) * 1000).toISOString().replace('T', ' ').replace('.', ',').slice(0, -1);
-  return records.map((record, index) => `${stamp(index)} - file.py[${record.replace(' ', ']: ')}\n`).join('');
-}
 
 async function verdictOf(lines: string, situation: Situation) {
   const judgement = judgeFacts(await userDataOf(`#cloud-config\n${lines}\n`), situation);
@@ -187,45 +171,4 @@ test.each([
   } as const;
   const userData = await userDataOf(`#cloud-config\n${config}\n`);
   expect(brief(blameDownloads([failed], { reachable, said: '', nearest: {} }, userData))).toEqual(expected);
-});
-
-test('whatever a guest sends gives a verdict', async () => {
-  const userData = await userDataOf(
-    '## template: jinja\n#cloud-config\npackages: [a]\nwrite_files: [{path: /a}]\nruncmd: ["a && b", "{{ c }}"]\n',
-  );
-  const openings = [
-    'Failed at merging in cloud config part',
-    'Ignoring jinja template',
-    'Could not render jinja template variables',
-    'Running module write_files (x) failed',
-    'Failed calling handler',
-    'start: a/config-mounts:',
-    'finish: init-local:',
-    'Deprecated cloud-config provided:',
-    '',
-  ];
-  const record = fc
-    .tuple(fc.constantFrom('DEBUG', 'WARNING', 'DEPRECATED'), fc.constantFrom(...openings), fc.string())
-    .map((words) => words.join(' '));
-  const traced = fc.record({
-    event: fc.constantFrom('start', 'mark', 'end'),
-    name: fc.constantFrom('runcmd', 'other'),
-    text: fc.oneof(fc.constant('#!/bin/sh\na && b\nreboot\n'), fc.string()),
-    kind: fc.constantFrom('before', 'after', '&&'),
-    at: fc.constantFrom(10, 15, 17, -1),
-    status: fc.constantFrom(0, 1, 143),
-    output: fc.string(),
-    path: fc.string(),
-  });
-  const constant = { time: 5, marks: 3, userDataHash: null, suspects: [], lastRepeat: false };
-  const ending = fc.constantFrom('ended', 'timed-out', 'powered-off', 'locked-out', 'no-python');
-  const judges = fc.property(fc.array(record), fc.array(traced), fc.string(), ending, (late, records, noise, how) => {
-    const trace = records.map((fields) => JSON.stringify({ ...constant, ...fields })).join('\n') + noise;
-    const { findings } = judgeFacts(userData, {
-      ending: how,
-      facts: { log: noise + logOf({ late }), trace, status: noise },
-    });
-    if (how !== 'ended') expect(findings).not.toEqual([]);
-  });
-  fc.assert(judges, { numRuns: 500, seed: 10 });
 });

@@ -19,7 +19,7 @@ const answerSchema = z.object({
   /** For each package that was not found, the nearest that exists. */
   nearest: z.record(z.string(), z.string()),
 });
-export type MirrorAnswer = z.output<typeof answerSchema>;
+type MirrorAnswer = z.output<typeof answerSchema>;
 
 function isDownload({ rule, message, evidence, severity, fault }: Finding): boolean {
   if (severity !== 'error' || fault) return false;

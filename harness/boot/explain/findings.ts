@@ -1,7 +1,7 @@
 import type { Finding } from '../../source/finding.js';
 import type { Location } from '../../source/location.js';
 
-export type Details = Partial<Pick<Finding, 'fix' | 'evidence' | 'fault' | 'severity'>>;
+type Details = Partial<Pick<Finding, 'fix' | 'evidence' | 'fault' | 'severity'>>;
 
 /** An error of the boot, unless `details` say otherwise. */
 export function bootFinding(

@@ -24,7 +24,7 @@ const FOREGROUND_FIX =
   'if it never exits, start it as a systemd unit or with `systemd-run`; if it is only slow, raise `--timeout`';
 
 /** What cloud-init was at when it was last seen. */
-export interface Activity {
+interface Activity {
   what: string;
   location?: Location;
   /** When it began, by the guest's clock. */

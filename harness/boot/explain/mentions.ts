@@ -5,10 +5,12 @@ import type { UserData } from '../../userdata/model.js';
 
 const SHORTEST_NAME = 3;
 const LONGEST_NAME = 300;
+/** No path is longer, and a pattern may not be much longer. */
+const LONGEST_WORD = 4096;
 
 /** Matches `word` where it is not part of a longer name. */
 export function wholeWord(word: string): RegExp {
-  return new RegExp(`(?<![\\w-])${word.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')}(?![\\w-])`);
+  return new RegExp(`(?<![\\w-])${word.slice(0, LONGEST_WORD).replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')}(?![\\w-])`);
 }
 
 /** The first line of the user-data that matches and is no comment. Scripts go first, then the config's values. */

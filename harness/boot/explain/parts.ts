@@ -3,7 +3,8 @@ import type { Location } from '../../source/location.js';
 import type { Part, UserData } from '../../userdata/model.js';
 import { bootFinding } from './findings.js';
 import { wholeWord } from './mentions.js';
-import { isCrash, type Problem, plainWords, wordsOfProblem } from './problems.js';
+import { isCrash, type Problem, wordsOfProblem } from './problems.js';
+import { plainWords } from './python-text.js';
 
 const HEADER_FIX = 'its very first line must be `#cloud-config`, `#!` and an interpreter, or `## template: jinja`';
 

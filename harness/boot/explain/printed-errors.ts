@@ -2,9 +2,9 @@
 import { lastLines } from '../../source/excerpts.js';
 import type { Finding } from '../../source/finding.js';
 import { type ScriptRun, statusOf } from '../history/runs.js';
-import { codeReachedBy } from '../trace/reach.js';
 import type { Execution } from '../trace/replay.js';
 import { hasFallback, wordsOf } from '../trace/syntax.js';
+import { hasCurlRetry } from './curl-retries.js';
 import { bootFinding } from './findings.js';
 import { isChecked } from './handling.js';
 
@@ -13,8 +13,6 @@ const NOT_FOUND = /command not found|(sh|\d): \S+: not found$/;
 const GAVE_UP = /curl: \(\d+\) |^wget: unable to |^E: |^Job for \S+ failed|^Failed to (start|restart|enable) /;
 /** curl reports each attempt, and a wait for a local server fails until it is up. */
 const TRIES_AGAIN = /Will retry|Retrying in|(connect to|Connection to) (localhost|127\.)/i;
-/** With `-sS`, curl prints the error of each attempt, but not that it will try again. */
-const CURL_RETRIES = /--retry['"]?[ =]+['"]?[1-9$]/;
 /** What package installs print on a healthy system, and the echo of `set -x`. */
 const HARMLESS =
   /^(dpkg-preconfigure|debconf|locale|perl|update-alternatives|E: Can not write log)\b|^\++ |\/var\/lib\/dpkg\/info\//;
@@ -62,22 +60,11 @@ function errorsPrintedBy(execution: Execution, run: ScriptRun): string[] {
   const expectsFailure = command.type === 'If' || command.type === 'While' || hasFallback(command);
   const isOwnMessage = command.type === 'Command' && /^(echo|printf) [^$`]*$/.test(run.quote(step));
   const triesAgain = TRIES_AGAIN.test(output);
-  const curlRetries = suspects.some((line) => line.includes('curl:')) && CURL_RETRIES.test(codeOf(execution, run));
+  const curlRetries = suspects.some((line) => line.includes('curl:')) && hasCurlRetry(execution, run);
   return suspects.filter((line) => {
     const mayRetry = triesAgain || TRIES_AGAIN.test(line) || (curlRetries && line.includes('curl:'));
     const gaveUp = !isOwnMessage && GAVE_UP.test(line) && !mayRetry;
     const isFailure = (gaveUp || line.includes('No such file')) && !expectsFailure;
     return (isFailure || NOT_FOUND.test(line)) && !HARMLESS.test(line);
   });
-}
-
-/** All that may have given it an option: its own text, the arguments of the calls that led to it, and what those name. */
-function codeOf(execution: Execution, { start, outline, caller }: ScriptRun): string {
-  const { pos, end } = execution.step.statement;
-  const texts = [start.text.slice(pos, end), caller ? codeOf(caller.execution, caller.run) : ''];
-  for (let at = execution.parent; at; at = at.parent) {
-    const { command } = at.step.statement;
-    if (command.type === 'Command') texts.push(command.args.map(({ text }) => text).join(' '));
-  }
-  return codeReachedBy(texts.join('\n'), start.text, outline);
 }

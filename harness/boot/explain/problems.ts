@@ -1,6 +1,8 @@
 import { clip } from '../../source/excerpts.js';
 import { type History, wentDownAfter } from '../history/history.js';
 import { type Boot, isSignal, type LogRecord, moduleName } from '../history/log.js';
+import type { Status } from '../history/status.js';
+import { exceptionIn, plainWords, wordsOfKeyError } from './python-text.js';
 import { findTrigger } from './shutdown-trigger.js';
 
 /** A warning or an error of cloud-init's own. */
@@ -32,29 +34,29 @@ export function problemsIn(history: History): Problem[] {
   const logged = boots
     .flatMap((boot, index) => problemsInBoot(boot, index === 0, beginningOfTheEnd(index + 1, history)))
     .slice(0, MOST_PROBLEMS);
+  return [...logged, ...(status ? problemsOnlyIn(status, logged) : [])].filter(
+    (problem) => !problem.isLate && !GOING_DOWN.test(problem.text) && !isPreview(problem, logged),
+  );
+}
+
+function problemsOnlyIn(status: Status, logged: readonly Problem[]): Problem[] {
   const texts = new Set(logged.map(({ text }) => text.trim()));
   const modules = new Set(logged.map(({ module }) => module));
   const unlogged = { isEarly: false, isLate: false, context: [] };
-  const errors = (status?.errors ?? [])
+  const errors = status.errors.slice(0, MOST_PROBLEMS).flatMap((whole): Problem[] => {
+    const error = clip(whole);
+    const [, name, type, said = error] = /^\('([\w-]+)', (\w+)\(['"]?([\s\S]*?)['"]?\)\)$/.exec(error) ?? [];
+    const text = type === 'KeyError' ? wordsOfKeyError(said) : said.replaceAll('\\n', '\n');
+    const module = moduleName(name);
+    const isLogged = module ? modules.has(module) : logged.some(isCrash);
+    return isLogged ? [] : [{ ...unlogged, level: 'ERROR', module, text }];
+  });
+  const warnings = Object.entries(status.recoverable_errors)
+    .flatMap(([level, messages]) => messages.map((text) => ({ level, text })))
     .slice(0, MOST_PROBLEMS)
-    .map(clip)
-    .flatMap((error): Problem[] => {
-      const [, name, type, said = error] = /^\('([\w-]+)', (\w+)\(['"]?([\s\S]*?)['"]?\)\)$/.exec(error) ?? [];
-      const text = type === 'KeyError' ? wordsOfKeyError(said) : said;
-      const module = moduleName(name);
-      const isLogged = module ? modules.has(module) : logged.some(isCrash);
-      return isLogged ? [] : [{ ...unlogged, level: 'ERROR', module, text: text.replaceAll('\\n', '\n') }];
-    });
-  const warnings = Object.entries(status?.recoverable_errors ?? {}).flatMap(([level, messages]) =>
-    messages
-      .slice(0, MOST_PROBLEMS)
-      .map(clip)
-      .filter((text) => !texts.has(text.trim()))
-      .map((text) => ({ ...unlogged, level, text })),
-  );
-  return [...logged, ...errors, ...warnings].filter(
-    (problem) => !problem.isLate && !GOING_DOWN.test(problem.text) && !isPreview(problem, logged),
-  );
+    .map(({ level, text }) => ({ ...unlogged, level, text: clip(text) }))
+    .filter(({ text }) => !texts.has(text.trim()));
+  return [...errors, ...warnings];
 }
 
 /** The first stage glances at the user-data to see whether it needs the network, and complains as the next will. */
@@ -88,8 +90,8 @@ function problemsInBoot({ records }: Boot, isFirst: boolean, endsAt: number): Pr
     const traceback = inline === undefined ? (next.startsWith(`${text}\nTraceback`) ? next : undefined) : text;
     return {
       level,
-      text: clip(message),
-      exception: traceback && clip(exceptionIn(traceback)),
+      text: message,
+      exception: traceback && exceptionIn(traceback),
       module: span?.module,
       step: span?.name,
       isLate: time >= endsAt,
@@ -104,44 +106,6 @@ function problemsInBoot({ records }: Boot, isFirst: boolean, endsAt: number): Pr
 /** A whole stage ended in an exception. */
 export function isCrash({ text }: Problem): boolean {
   return /^failed (run of )?stage /.test(text);
-}
-
-function exceptionIn(traceback: string): string {
-  const lines = traceback.slice(traceback.lastIndexOf('Traceback (most recent call last):')).split('\n').slice(1);
-  const start = lines.findIndex((line) => /^\S/.test(line));
-  return lines
-    .slice(Math.max(0, start))
-    .join('\n')
-    .trimEnd()
-    .replace(/^KeyError: (['"])(.*)\1$/, (_, _quote, key: string) => wordsOfKeyError(key))
-    .replace(/^[\w.]+: /, '');
-}
-
-/** Python gives only the key, or a sentence in its place. */
-function wordsOfKeyError(key: string): string {
-  return /\s/.test(key) ? key : `it looked for the key \`${key}\`, which is missing`;
-}
-
-/** A message without the Python in it. */
-export function plainWords(text: string): string {
-  return text
-    .replace(
-      /Unexpected error while running command\.\nCommand: (.*)\nExit code: (.*)\nReason: (.*)\nStdout: ([\s\S]*?)\nStderr: ([\s\S]*)/,
-      (_, command: string, code: string, reason: string, stdout: string, stderr: string) => {
-        const said = [reason, stdout, stderr]
-          .map((part) => part.trim().replace(/\n {8}/g, '\n'))
-          .filter((part) => part && part !== '-');
-        const argv = command.replace(/^\[b?['"]|['"]\]$/g, '').replace(/['"], b?['"]/g, ' ');
-        return [`\`${argv}\` ${code === '-' ? 'could not run' : `exited ${code}`}`, ...said].join('\n');
-      },
-    )
-    .replace(/ \(<module '[^>]*>\)| in <frame at [^>]*>/g, '')
-    .replace(/\b\w+Error\((?:\d+, )?'([^'\n]*)'\)/g, '$1')
-    .replace(/<class '([\w.]+)'>/g, '$1')
-    .replace(/\[Errno -?\d+\] /g, '')
-    .replace(/[[{]('[^'\n]*'(?:, '[^'\n]*')*)[\]}]/g, '$1')
-    .replace(/(?<!\w)b(?=['"])/g, '')
-    .trim();
 }
 
 /** All that a problem says. */

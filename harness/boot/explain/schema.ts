@@ -3,7 +3,8 @@ import type { Location } from '../../source/location.js';
 import type { UserData } from '../../userdata/model.js';
 import { bootFinding } from './findings.js';
 import { findKey } from './mentions.js';
-import { type Problem, plainWords } from './problems.js';
+import type { Problem } from './problems.js';
+import { plainWords } from './python-text.js';
 
 /** A complaint of cloud-init's schema, with its dotted path: `write_files.0.permissions`. */
 export interface SchemaComplaint {
@@ -30,9 +31,14 @@ export function explainSchema(problem: Problem, complaints: readonly SchemaCompl
 
 export function explainDeprecation({ text }: Problem, keys: readonly string[], userData: UserData): Finding[] {
   const warning = (location: Location | undefined, message: string): Finding =>
-    bootFinding('cloud-init-deprecation', location ?? userData.payload.origin, plainWords(message), {
-      severity: 'warning',
-    });
+    bootFinding(
+      'cloud-init-deprecation',
+      location ?? userData.payload.origin,
+      plainWords(message) || 'this is deprecated',
+      {
+        severity: 'warning',
+      },
+    );
   const list = /^Deprecated cloud-config provided:\s*([\s\S]*)/.exec(text)?.[1];
   if (list === undefined) return [warning(findKey(userData, keys), text)];
   return list

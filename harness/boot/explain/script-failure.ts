@@ -3,7 +3,6 @@ import type { Finding } from '../../source/finding.js';
 import { formatLocation, type Location } from '../../source/location.js';
 import type { History } from '../history/history.js';
 import type { ScriptRun } from '../history/runs.js';
-import { outlineScript } from '../trace/outline.js';
 import type { Execution } from '../trace/replay.js';
 import { mentionsStatus, wordsOf } from '../trace/syntax.js';
 import { causeIn } from './causes.js';
@@ -59,8 +58,7 @@ export function explainScriptFailure(
   const syntaxError = new RegExp(`^${path}: (?:line )?(\\d+): (syntax error.*|unexpected EOF.*)`, 'im').exec(output);
   if (syntaxError) {
     // For a quote that is never closed, the shell names the last line.
-    const { error } = outlineScript(run.start.text);
-    const line = Math.min(Number(syntaxError[1]), error ? run.lineAt(error.offset) : Number.POSITIVE_INFINITY);
+    const line = Math.min(Number(syntaxError[1]), run.lineAt(run.findSyntaxError() ?? run.start.text.length));
     const cause = causeIn(output);
     const message = `the shell could not read ${run.name} from here on, so the rest did not run${cause ? `: ${cause.why}` : ''}`;
     return {

@@ -1,12 +1,16 @@
 import { posix } from 'node:path';
 import { lastLines } from '../../source/excerpts.js';
 import type { Finding } from '../../source/finding.js';
+import type { Location } from '../../source/location.js';
+import type { Script } from '../../userdata/scripts.js';
 import { type History, wentDownAfter } from '../history/history.js';
 import { findScript } from '../history/runs.js';
 import { outlineOf } from '../trace/scripts.js';
-import { type Problem, plainWords } from './problems.js';
+import type { Problem } from './problems.js';
+import { plainWords } from './python-text.js';
 import { scriptFailed, scriptRefused } from './script-failure.js';
 
+const MOST_FAILURES = 200;
 const FAILED_SCRIPT =
   /Command: \[(?:'(\/var\/lib\/cloud\/[^']+)'|'\/bin\/sh', '[^']+\.sh')\]\nExit code: (\S+)\nReason: (.*)/;
 
@@ -21,37 +25,44 @@ export function isAboutScripts({ text, exception = '' }: Problem): boolean {
 
 /** Scripts that cloud-init saw fail, and of which there is no trace. Those of the image are only named. */
 export function explainUntracedScripts(history: History): { findings: Finding[]; imageScripts: string[] } {
-  const { boots, runs, userData, facts } = history;
+  const { runs, userData, facts } = history;
   const findings: Finding[] = [];
   const imageScripts: string[] = [];
-  for (const [index, { records }] of boots.entries()) {
-    for (const { text } of records) {
-      const [isFailure, path, code = '', reason = ''] = FAILED_SCRIPT.exec(text) ?? [];
-      if (!isFailure) continue;
-      const name = path ? posix.basename(path) : 'bootcmd';
-      const script = path?.includes('/vendor/')
-        ? undefined
-        : (findScript(userData, path ?? name) ?? findScript(userData, name));
-      const status = Number(code) < 0 ? 128 - Number(code) : Number(code);
-      if (runs.some((run) => run.boot === index + 1 && run.name === (script?.name ?? name) && run.end)) continue;
-      if (status > 128 && wentDownAfter(index + 1, history)) continue;
-      if (!script && !userData.incomplete) imageScripts.push(`the script ${path ?? name} failed`);
-      else if (code === '-') findings.push(scriptRefused(name, script?.location, plainWords(reason)));
-      else {
-        // Without `set -e` or `exit`, a script's status is that of its last command.
-        const last =
-          script && !/\bexit\b|\bset +-|^#!\S+ -/.test(script.code) && !outlineOf(script).error
-            ? outlineOf(script).steps.at(-1)
-            : undefined;
-        const location =
-          (last && script?.text.locate(last.statement.pos)) ?? script?.location ?? userData.payload.origin;
-        findings.push(
-          scriptFailed({ name, location, status, output: outputBeforeFailure(facts?.output ?? '', path) }, history),
-        );
-      }
+  for (const { boot, path, code, reason } of failuresIn(history)) {
+    const name = path ? posix.basename(path) : 'bootcmd';
+    const script = path?.includes('/vendor/')
+      ? undefined
+      : (findScript(userData, path ?? name) ?? findScript(userData, name));
+    const status = Number(code) < 0 ? 128 - Number(code) : Number(code);
+    if (runs.some((run) => run.boot === boot && run.name === (script?.name ?? name) && run.end)) continue;
+    if (status > 128 && wentDownAfter(boot, history)) continue;
+    if (!script && !userData.incomplete) imageScripts.push(`the script ${path ?? name} failed`);
+    else if (code === '-') findings.push(scriptRefused(name, script?.location, plainWords(reason)));
+    else {
+      const location = script ? locateStatus(script) : userData.payload.origin;
+      const output = outputBeforeFailure(facts?.output ?? '', path);
+      findings.push(scriptFailed({ name, location, status, output }, history));
     }
   }
   return { findings, imageScripts };
+}
+
+/** `bootcmd` has no path. The code is `-` where the script could not be started. */
+function failuresIn({ boots }: History): { boot: number; path?: string; code: string; reason: string }[] {
+  const failures = boots.flatMap(({ records }, index) =>
+    records.flatMap(({ text }) => {
+      const [isFailure, path, code = '', reason = ''] = FAILED_SCRIPT.exec(text) ?? [];
+      return isFailure ? { boot: index + 1, path, code, reason } : [];
+    }),
+  );
+  return failures.slice(0, MOST_FAILURES);
+}
+
+/** Without `set -e` or `exit`, a script's status is that of its last command. */
+function locateStatus(script: Script): Location {
+  const { steps, error } = outlineOf(script);
+  const last = error || /\bexit\b|\bset +-|^#!\S+ -/.test(script.code) ? undefined : steps.at(-1);
+  return (last && script.text.locate(last.statement.pos)) ?? script.location;
 }
 
 /** cloud-init echoes a failure to the output log, just after what the scripts printed. */

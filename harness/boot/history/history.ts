@@ -1,10 +1,12 @@
+import { clip } from '../../source/excerpts.js';
 import type { GuestKind } from '../../source/result.js';
 import type { UserData } from '../../userdata/model.js';
 import { readRecords } from '../trace/records.js';
 import type { BootExpectation } from '../verdict.js';
-import type { Observation } from '../wait/facts.js';
+import type { BootFacts, Observation } from '../wait/facts.js';
 import { type Boot, datasourceIn, readBoots } from './log.js';
-import { readRun, type ScriptRun } from './runs.js';
+import { RunReader } from './run-reader.js';
+import type { ScriptRun } from './runs.js';
 import { readStatus, type Status } from './status.js';
 
 /** All that is known of the boot under test and of the reboots that it led to. */
@@ -33,13 +35,15 @@ export function readHistory(observation: Observation, expectation: BootExpectati
   const recorded = readRecords(facts?.trace ?? '').filter(
     ({ start }) => start.time >= (boots[0] ? startOf(boots[0]) : since),
   );
+  const reader = new RunReader(userData);
   const runs = recorded.flatMap((run) => {
     const boot = boots.findLastIndex((candidate) => startOf(candidate) <= run.start.time) + 1;
-    return readRun(run, userData, Math.max(1, boot)) ?? [];
+    return reader.read(run, Math.max(1, boot)) ?? [];
   });
   const status = readStatus(facts?.status);
   return {
     ...observation,
+    facts: facts && withShortLines(facts),
     expectation,
     userData,
     kind,
@@ -48,6 +52,17 @@ export function readHistory(observation: Observation, expectation: BootExpectati
     status,
     datasource: status?.datasource || boots.map(datasourceIn).findLast(Boolean),
     userDataHash: recorded[0]?.start.userDataHash ?? facts?.userDataHash,
+  };
+}
+
+/** Patterns are tried on these texts, and can be slow on a very long line. */
+function withShortLines(facts: BootFacts): BootFacts {
+  return {
+    ...facts,
+    output: facts.output.split('\n').map(clip).join('\n'),
+    units: facts.units.map((unit) => ({ ...unit, name: clip(unit.name), journal: clip(unit.journal) })),
+    jobs: facts.jobs.map((job) => ({ ...job, unit: clip(job.unit) })),
+    processes: facts.processes.map((process) => ({ ...process, command: clip(process.command) })),
   };
 }
 

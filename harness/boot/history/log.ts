@@ -1,3 +1,5 @@
+import { clip } from '../../source/excerpts.js';
+
 /** One record of cloud-init.log. Times are in seconds since 1970. */
 export interface LogRecord {
   time: number;
@@ -25,49 +27,55 @@ export interface Boot {
 }
 
 const MOST_NESTING = 20;
+/** More than fit in the part of a real log that is fetched. */
+const MOST_BOOTS = 200;
 const RECORD = /^(\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d),(\d{3}) - \S+?\[([A-Z]+)\]: /;
 const EVENT = /^(start|finish): ([^:\s]+):/;
 const BANNER = /^Cloud-init v\. (\S+) running '([^']+)'/;
 
 /** Splits cloud-init.log, which every boot appends to, into its boots. */
 export function readBoots(log: string): Boot[] {
-  const boots: Boot[] = [];
-  let boot: Boot | undefined;
-  let open: Span[] = [];
+  const boots: LogRecord[][] = [];
   let hasBanner = false;
   for (const record of readRecords(log)) {
-    const [, event, name = ''] = EVENT.exec(record.text) ?? [];
-    const isFirstBanner = BANNER.exec(record.text)?.[2] === 'init-local';
-    if (!boot || (hasBanner && (isFirstBanner || (event === 'start' && name === 'init-local')))) {
-      boot = { records: [], spans: [] };
-      boots.push(boot);
-      open = [];
+    const isFirstStage = BANNER.exec(record.text)?.[2] === 'init-local' || record.text.startsWith('start: init-local:');
+    if (boots.length === 0 || (hasBanner && isFirstStage && boots.length < MOST_BOOTS)) {
+      boots.push([]);
       hasBanner = false;
     }
     hasBanner ||= BANNER.test(record.text);
-    if (event === 'start') {
-      const span = { name, module: moduleIn(name), start: record.time };
-      boot.spans.push(span);
-      open = [...open.slice(-MOST_NESTING), span];
-    }
-    // cloud-init logs a module's failure just after its finish.
-    const failed = moduleName(/^Running module (\S+) .* failed(?:\n|$)/.exec(record.text)?.[1]);
-    record.span = failed ? boot.spans.findLast(({ module }) => module === failed) : open.at(-1);
-    boot.records.push(record);
-    if (event !== 'finish') continue;
-    const span = open.findLast((candidate) => candidate.name === name) ?? unannounced(name, boot);
-    Object.assign(span, { end: record.time, skipped: record.text.includes('previously ran') });
-    open = open.filter((other) => other !== span);
+    boots.at(-1)?.push(record);
   }
-  return boots;
+  return boots.map((records) => ({ records, spans: readSpans(records) }));
 }
 
-/** A stage starts before cloud-init has opened its log, so only its banner and its finish may be there. */
-function unannounced(name: string, { records, spans }: Boot): Span {
-  const start = (records.findLast(({ text }) => BANNER.test(text)) ?? records.at(-1))?.time ?? 0;
-  const span = { name, module: moduleIn(name), start };
-  spans.push(span);
-  return span;
+/** The steps of one boot. Each record is given the one that it belongs to. */
+function readSpans(records: readonly LogRecord[]): Span[] {
+  const spans: Span[] = [];
+  const lastOfModule = new Map<string | undefined, Span>();
+  const add = (name: string, start: number): Span => {
+    const span = { name, module: moduleIn(name), start };
+    spans.push(span);
+    lastOfModule.set(span.module, span);
+    return span;
+  };
+  let open: Span[] = [];
+  let bannerTime: number | undefined;
+  for (const record of records) {
+    const { text, time } = record;
+    const [, event, name = ''] = EVENT.exec(text) ?? [];
+    if (BANNER.test(text)) bannerTime = time;
+    if (event === 'start') open = [...open.slice(-MOST_NESTING), add(name, time)];
+    // cloud-init logs a module's failure just after its finish.
+    const failed = moduleName(/^Running module (\S+) .* failed(?:\n|$)/.exec(text)?.[1]);
+    record.span = failed ? lastOfModule.get(failed) : open.at(-1);
+    if (event !== 'finish') continue;
+    // A stage starts before cloud-init has opened its log, so only its banner and its finish may be there.
+    const span = open.findLast((candidate) => candidate.name === name) ?? add(name, bannerTime ?? time);
+    Object.assign(span, { end: time, skipped: text.includes('previously ran') });
+    open = open.filter((other) => other !== span);
+  }
+  return spans;
 }
 
 function readRecords(log: string): LogRecord[] {
@@ -79,7 +87,7 @@ function readRecords(log: string): LogRecord[] {
     if (prefix && !Number.isNaN(time)) records.push({ time, level, text: line.slice(prefix.length) });
     else if (last) last.text += `\n${line}`;
   }
-  return records;
+  return records.map((record) => ({ ...record, text: clip(record.text) }));
 }
 
 export function moduleIn(spanName: string): string | undefined {

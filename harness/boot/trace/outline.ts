@@ -40,8 +40,8 @@ export interface Outline {
 
 /** What would see the marks themselves. */
 const OBSTACLES: [RegExp, string][] = [
-  [/^[^#\n]*\btrap\s.*\s(DEBUG|RETURN)\b/m, 'it traps DEBUG or RETURN'],
-  [/^#!\S+ -[a-z]*v|^[^#\n]*\bset +(-[a-z]*v|-o +verbose)/m, 'it echoes its own text with `set -v`'],
+  [/(^|\n)[^#\n]*\btrap\s.{0,1000}\s(DEBUG|RETURN)\b/, 'it traps DEBUG or RETURN'],
+  [/^#!\S+ -[a-z]*v|(^|\n)[^#\n]*\bset +(-[a-z]*v|-o +verbose)/, 'it echoes its own text with `set -v`'],
   [/\bBASH_XTRACEFD=/, 'it sets BASH_XTRACEFD'],
 ];
 /** With these, a mark in a list could be seen from outside that list. */
@@ -65,8 +65,12 @@ export function outlineScript(code: string): Outline {
     return { steps, marks, functions, goesDeep: outliner.goesDeep, error, obstacle };
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
-    return { ...outlineScript(''), obstacle: 'it is nested too deeply' };
+    return emptyOutline('it is nested too deeply');
   }
+}
+
+export function emptyOutline(obstacle?: string): Outline {
+  return { ...outlineScript(''), obstacle };
 }
 
 class Outliner {

@@ -1,21 +1,31 @@
 import { z } from 'zod';
+import { clip } from '../../source/excerpts.js';
 
+// The tracer keeps within these, so a record beyond them is not its own.
 const MOST_DEPTH = 4;
+const MOST_TEXT = 2 << 20;
+const MOST_OUTPUT = 3000;
+const MOST_SUSPECTS = 3;
+const LATEST_TIME = 1e10;
+/** More than the boots in a log can have run. */
+const MOST_RUNS = 2000;
 
 /** How many scripts called this one: 0 where cloud-init runs it. */
 const depth = z.int().min(0).max(MOST_DEPTH);
-const printed = { time: z.number(), depth, status: z.number(), output: z.string(), suspects: z.array(z.string()) };
+const time = z.number().min(0).max(LATEST_TIME);
+const output = z.string().max(MOST_OUTPUT);
+const printed = { time, depth, status: z.int(), output, suspects: z.array(output).max(MOST_SUSPECTS) };
 
 const startSchema = z.object({
   event: z.literal('start'),
-  time: z.number(),
+  time,
   depth,
   /** As `Script.name`, if the script is the user's. */
   name: z.string(),
   /** Its `$0`. */
   path: z.string(),
   /** The script as the guest saved it. */
-  text: z.string(),
+  text: z.string().max(MOST_TEXT),
   marks: z.number(),
   userDataHash: z.string().nullable(),
 });
@@ -31,7 +41,7 @@ const markSchema = z.object({
 });
 
 /** `refusal` says why the script could not be started at all. */
-const endSchema = z.object({ event: z.literal('end'), ...printed, refusal: z.string().nullish() });
+const endSchema = z.object({ event: z.literal('end'), ...printed, refusal: z.string().transform(clip).nullish() });
 
 const recordSchema = z.discriminatedUnion('event', [startSchema, markSchema, endSchema]);
 
@@ -65,7 +75,7 @@ export function readRecords(text: string): RecordedRun[] {
     } else if (record.event === 'mark') run?.marks.push(record);
     else if (run) run.end = record;
   }
-  return runs;
+  return runs.slice(0, MOST_RUNS);
 }
 
 function parseRecord(line: string): z.output<typeof recordSchema> | undefined {

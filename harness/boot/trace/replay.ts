@@ -1,6 +1,8 @@
 import type { Mark, Outline, Step } from './outline.js';
 import type { EndRecord, MarkRecord, RecordedRun } from './records.js';
 
+const MOST_NESTING = 50;
+
 /** One time that a step ran. */
 export interface Execution {
   step: Step;
@@ -38,6 +40,7 @@ export interface Replay {
 /** Works out from a run's records which steps ran, and what became of each. */
 export function replay(outline: Outline, run: RecordedRun): Replay {
   const marks = new Map(outline.marks.map((mark) => [`${mark.kind} ${mark.offset}`, mark]));
+  const repeating = new Set(outline.marks.flatMap(({ step, repeats }) => (repeats ? step : [])));
   const executions: Execution[] = [];
   const open: Execution[] = [];
   const begin = (step: Step, startedAt: number, output = ''): Execution => {
@@ -74,7 +77,7 @@ export function replay(outline: Outline, run: RecordedRun): Replay {
         sibling?.step === ended ? sibling : begin(ended, sibling?.startedAt ?? record.time, record.output);
       Object.assign(execution, { status: record.status, endedAt: record.time });
     }
-    if (kind === 'before') open.push(begin(step, record.time));
+    if (kind === 'before' && open.length < MOST_NESTING) open.push(begin(step, record.time));
   };
 
   const started: Started[] = [];
@@ -85,7 +88,8 @@ export function replay(outline: Outline, run: RecordedRun): Replay {
     const caller = open.at(-1);
     if (caller && record.called) started.push({ caller, at: record.at, recorded: record.called });
     // The steps that are open inside a loop or a function will report no more.
-    if (record.lastRepeat) closeFrom(repeatingFrom(open, outline), record.time);
+    const silent = record.lastRepeat ? open.findIndex(({ step }) => repeating.has(step)) : -1;
+    if (silent >= 0) closeFrom(silent, record.time);
   }
   const last = open.at(-1);
   if (run.end) {
@@ -93,9 +97,4 @@ export function replay(outline: Outline, run: RecordedRun): Replay {
     closeFrom(0, run.end.time);
   }
   return { executions, last, started };
-}
-
-function repeatingFrom(open: readonly Execution[], { marks }: Outline): number {
-  const depth = open.findIndex(({ step }) => marks.some((mark) => mark.step === step && mark.repeats));
-  return depth < 0 ? open.length : depth;
 }
