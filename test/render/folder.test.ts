@@ -205,3 +205,7 @@ test('.tf.json files are read beside .tf files, with their lines, blocks and ove
     'template-escape a.tf.json:2',
   ]);
 });
+
+test('a for_each that is no value is reported at its line', async () => {
+  expect((await folder(azure('"IyE="\nfor_each = var'))).faults).toEqual(['undefined-reference main.tf:3']);
+});

@@ -112,7 +112,11 @@ test('JSON is read as JSON.parse reads it', () => {
   const outcome = (read: () => unknown) => {
     try {
       return JSON.stringify(read(), (_, value) =>
-        value?.constructor === Object ? Object.entries(value).sort() : value,
+        value?.constructor === Object
+          ? Object.keys(value)
+              .sort()
+              .map((key) => [key, value[key]])
+          : value,
       );
     } catch (error) {
       if (!(error instanceof Fault || error instanceof SyntaxError)) throw error;

@@ -23,15 +23,19 @@ function compile(pattern: string, written: Value, { run }: Call): RE2JS {
 
 /** One search takes linear time, but a long pattern, or a search from each match on, can still take hours. */
 function inTime(work: () => Value, { run }: Call): Value {
-  const started = performance.now();
   const tooLong = (): Error => pastLimit(`Regular expressions take more than the limit of ${LIMITS.regexSeconds}s.`);
   const msLeft = Math.ceil(LIMITS.regexSeconds * 1000 - run.regexMs);
   if (msLeft <= 0) throw tooLong();
-  try {
-    return interruptAfter(msLeft, work, tooLong);
-  } finally {
-    run.regexMs += performance.now() - started;
-  }
+  // Setting the timer up is not counted: on a busy machine it takes longer than most searches.
+  const timed = (): Value => {
+    const started = performance.now();
+    try {
+      return work();
+    } finally {
+      run.regexMs += performance.now() - started;
+    }
+  };
+  return interruptAfter(msLeft, timed, tooLong);
 }
 
 /** As in Go, an empty match right after another match does not count. */

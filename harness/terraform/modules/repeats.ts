@@ -1,10 +1,10 @@
-import { evaluate, evaluateAs, pairsOf } from '../evaluation/evaluate.js';
+import { evaluateAs, pairsOf } from '../evaluation/evaluate.js';
 import { type Scope, scopeWith } from '../evaluation/run.js';
 import { invalid, placed } from '../faults.js';
 import { LIMITS, pastLimit } from '../limits.js';
 import type { Block } from '../syntax/tree.js';
 import { asInteger, asText, mismatch } from '../values/expect.js';
-import { mapping, number, sequence, type Value } from '../values/value.js';
+import { known, mapping, number, sequence, type Value } from '../values/value.js';
 
 const INSTANCE_STEPS = 200;
 
@@ -39,7 +39,7 @@ export function repeatsOf(block: Block, scope: Scope): Repeat[] {
     }));
   }
   if (!forEach) return [{ suffix: '', scope }];
-  const collection = evaluate(forEach.expression, scope);
+  const collection = evaluateAs(known, forEach.expression, scope);
   if (collection.kind !== 'set' && !('entries' in collection))
     throw placed(mismatch('a map or a set for for_each', collection), forEach.at);
   const pairs = pairsOf(collection);
