@@ -67,6 +67,14 @@ test.each([
   expect(readFileSync(join(cwd, result.artifacts, 'cloud-init-output.log'), 'utf8')).toContain('got this far');
 });
 
+test('gets in behind the firewall of a boot that hangs, and reports the hang', async () => {
+  const config = '#cloud-config\npackages: [ufw]\nruncmd:\n  - ufw --force enable\n  - sleep 4321\n';
+  const { result } = await runOn(await multipassTarget(), config, {
+    timeout: process.env.BOOTCHECK_TEST_TIMEOUT ?? '60s',
+  });
+  expect(errorsOf(result)).toMatchObject([{ rule: expect.stringContaining('time'), line: 5 }]);
+});
+
 test('names the ciphers that shut it out', async () => {
   const file = '{path: /etc/ssh/sshd_config.d/strict.conf, content: "Ciphers aes256-gcm@openssh.com,aes128-ctr"}';
   const { result } = await runOn(await multipassTarget(), `#cloud-config\nwrite_files: [${file}]\n`);
