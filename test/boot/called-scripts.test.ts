@@ -105,6 +105,14 @@ test('a script without a #! line, called by another', async () => {
   expect(timeline.map(({ name }) => name)).toEqual(['ls /inner', 'true', 'ls /outer', 'true']);
 });
 
+test('a function from a sourced file fails at its call, unless it ends in a question', async () => {
+  const files = {
+    'lib.sh': 'log() { echo "$1"; [ -n "$DEBUG" ] && echo more; }\nget() { ls /missing && echo got; false; }',
+    'setup.sh': '#!/bin/sh\n. ./lib.sh\nlog a\nget\ntrue',
+  };
+  expect((await run(files, ['@/setup.sh'])).blamed).toEqual(['command-failed get']);
+});
+
 test('a script that cannot start is blamed on its call', async () => {
   expect((await run(GOES_ON, ['@/setup.sh'], '0644')).blamed).toEqual(['command-failed - "@/setup.sh"']);
   const files = { 'setup.sh': '#!/no/such/shell/bash\ntrue' };

@@ -39,6 +39,8 @@ describe('a failure is handled', () => {
     'n=0\nuntil [ $n = 2 ] || ! echo "curl: (6) Could not resolve host"; do\n  n=$((n + 1))\ndone',
     `id=$(sh -c 'echo "curl: (22) The requested URL returned error: 404" >&2; false' || echo unknown)`,
     'name=$(cat /missing || echo unknown)',
+    'log() { [[ $verbose ]] && echo "$1"; }\nlog a\ntrue || log b',
+    'state=$(false)\ncase $state in up) ;; esac',
     'set -e\nset +e\nfalse\nset -e',
     'pid=$(false)\nif [ -n "$pid" ]; then :; fi',
     'pid=$(false)\n[[ -z ${pid:-} ]] || kill $pid',

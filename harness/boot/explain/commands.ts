@@ -21,7 +21,7 @@ export function explainCommands(run: ScriptRun, history: History, hiddenBy?: Scr
   const executions = cut ? run.executions.slice(0, run.executions.indexOf(cut) + 1) : run.executions;
   const hasFailed = (status = 0): boolean => status !== 0 && !(wentDown && status >= FIRST_SIGNAL_STATUS);
 
-  const excused = findExcused(run);
+  const excused = findExcused(run, history.userData);
   const blamed = findBlamed(
     executions.filter((it) => it !== cut && hasFailed(it.status) && isFailure(it) && !excused.has(it)),
   );

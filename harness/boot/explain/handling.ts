@@ -1,10 +1,20 @@
 // Which commands that ended with a status other than 0 have failed, and which of those the script reckons with.
 import type { SyntaxNode } from 'unbash';
+import type { UserData } from '../../userdata/model.js';
 import { walkShell } from '../../userdata/shell.js';
 import type { ScriptRun } from '../history/runs.js';
 import type { Step } from '../trace/outline.js';
 import type { Execution } from '../trace/replay.js';
-import { commandsIn, errexitSetBy, isNegated, openingOf, startsWithErrexit, wordsOf } from '../trace/syntax.js';
+import { outlineOf } from '../trace/scripts.js';
+import {
+  bodiesOf,
+  commandsIn,
+  errexitSetBy,
+  isNegated,
+  openingOf,
+  startsWithErrexit,
+  wordsOf,
+} from '../trace/syntax.js';
 
 /** Whether `set -e` would have stopped at this status, and it is more than a value. */
 export function isFailure(execution: Execution): boolean {
@@ -39,11 +49,27 @@ function endsInQuestion({ children, status }: Execution): boolean {
 }
 
 /** The executions that the script allows to fail. */
-export function findExcused({ executions, start }: ScriptRun): Set<Execution> {
+export function findExcused(run: ScriptRun, userData: UserData): Set<Execution> {
+  const { executions, start } = run;
   const checked = executions.filter(
     (execution) => isChecked(execution) || (execution.status && isTested(execution.step)),
   );
-  return new Set([...checked, ...withErrexitLifted(executions, start.text), ...triedAgain(executions)]);
+  const answers = executions.filter((execution) => mayEndInQuestion(execution, run, userData));
+  return new Set([...checked, ...answers, ...withErrexitLifted(executions, start.text), ...triedAgain(executions)]);
+}
+
+/** The same for a function with no marks inside, as one from a sourced file. Only its text can tell. */
+function mayEndInQuestion({ step, status, children }: Execution, { outline }: ScriptRun, userData: UserData): boolean {
+  const { command } = step.statement;
+  if (status !== 1 || children.length > 0 || command.type !== 'Command') return false;
+  const files = userData.scripts.filter(({ kind }) => kind === 'file').map(outlineOf);
+  const called = [outline, ...files].map(({ functions }) => functions.calledBy(command)).find(Boolean);
+  const last = called && bodiesOf(called.body)[0]?.commands.at(-1)?.command;
+  return last?.type === 'AndOr' && !last.operators.includes('||') && isTest(openingOf(last));
+}
+
+function isTest(node: SyntaxNode): boolean {
+  return /^(Test|Arithmetic)Command$/.test(node.type) || /^(\[|test)$/.test(wordsOf(node)[0] ?? '');
 }
 
 /** What follows it reads `$?`. */
@@ -56,10 +82,8 @@ function isTested({ statement: { command }, siblings, index }: Step): boolean {
   const next = siblings[index + 1]?.statement;
   if (command.type !== 'Command' || command.name || !next) return false;
   const opening = openingOf(next);
-  const isTest =
-    /^(If|While|Case|AndOr|TestCommand)$/.test(next.command.type) &&
-    (opening.type !== 'Command' || /^(\[|test)$/.test(wordsOf(opening)[0] ?? ''));
-  const tested = isTest ? variablesIn(opening) : [];
+  const decides = /^(If|While|AndOr)$/.test(next.command.type) && isTest(opening);
+  const tested = decides || next.command.type === 'Case' ? variablesIn(opening) : [];
   return command.prefix.some((assignment) => assignment.type === 'Assignment' && tested.includes(assignment.name));
 }
 
