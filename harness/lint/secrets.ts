@@ -37,10 +37,6 @@ const NOT_A_VALUE = /^(true|false|none|null|random|r|required|optional|enabled|d
 // The scanner takes longer to load than the rest of lint takes to run, and every token that it knows looks like this.
 const TOKEN_LIKE = /\b(?:[a-z]{2,10}[_-]|SG\.|hooks\.slack\.com\/)(?=[\w./-]{0,60}[A-Z\d])[\w./-]{0,60}[A-Za-z\d]{20}/;
 
-// The masker puts each secret into a pattern, and V8 refuses a pattern with a longer literal than 32,767 characters.
-const MASKABLE_PIECE = /.{1,3000}/gu;
-const LONGEST_WHOLE_SECRET = 3000;
-
 interface SecretScan {
   /** To be masked wherever the user-data is shown. */
   values: string[];
@@ -56,7 +52,7 @@ export async function scanForSecrets(userData: UserData): Promise<SecretScan> {
     for (const secret of secrets) {
       const { value, hashed, location } = secret;
       budget.spend('secretCharacters', value.length, undefined);
-      scan.values.push(...(value.length > LONGEST_WHOLE_SECRET ? (value.match(MASKABLE_PIECE) ?? []) : [value]));
+      scan.values.push(value);
       const isNewLine = !scan.findings.some(({ file, line }) => file === location?.file && line === location?.line);
       if (!hashed && isNewLine && scan.findings.length < MOST_PER_RULE) scan.findings.push(describe(secret));
     }

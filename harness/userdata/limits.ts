@@ -1,4 +1,4 @@
-import { runInNewContext } from 'node:vm';
+import { interruptAfter } from '../source/interrupt.js';
 import type { Location } from '../source/location.js';
 
 const MIB = 1024 * 1024;
@@ -51,14 +51,15 @@ export class Budget {
     this.#spent.set(what, (this.#spent.get(what) ?? 0) + count);
   }
 
-  /** Spends time. Text within every other limit can still make a pattern backtrack, and only a script's time-out stops that. */
+  /** Spends time. Text within every other limit can still make a pattern backtrack. */
   timed<T>(work: () => T): T {
     const started = performance.now();
     try {
-      return runInNewContext('work()', { work }, { timeout: Math.max(1, Math.round(this.#milliseconds)) });
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
-      throw new LimitError(`reading it takes more than ${MOST_SECONDS} seconds`);
+      return interruptAfter(
+        Math.max(1, Math.round(this.#milliseconds)),
+        work,
+        () => new LimitError(`reading it takes more than ${MOST_SECONDS} seconds`),
+      );
     } finally {
       this.#milliseconds -= performance.now() - started;
     }

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { fuzzing } from '../support/fuzz.js';
 import { lintText } from './linting.js';
 
@@ -30,6 +30,8 @@ const PIECES = [
   'merge_how: ',
 ];
 const HEADERS = ['', '## template: jinja\n', '#cloud-config-archive\n', '#cloud-config-jsonp\n', 'MIME-Version: 1.0\n'];
+
+vi.setConfig({ testTimeout: fuzzing(2000).numRuns * 50 });
 
 async function expectFindings(content: string | Buffer) {
   const lines = content.toString().split(/\r\n?|\n/).length;

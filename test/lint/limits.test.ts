@@ -109,3 +109,13 @@ test.each(READ)('does not choke on %s', async (_, make, ...rules) => {
   const { exitCode, findings } = await lintUnderCaps(make());
   expect([exitCode, ...findings.map(({ rule }) => rule)]).toEqual([0, ...rules]);
 });
+
+test("a schema's catastrophic pattern is stopped, and is not blamed on the user-data", async () => {
+  const cwd = folderWith({
+    'schema.json': JSON.stringify({ properties: { runcmd: {}, hostname: { pattern: '^(a+)+$' } } }),
+    'user-data': config(`hostname: ${'a'.repeat(60)}!`),
+  });
+  const { exitCode, stdout, stderr } = await bootcheck(['lint', '--schema', 'schema.json', 'user-data'], { cwd });
+  expect(exitCode).toBe(3);
+  expect(stdout + stderr).toContain('the cloud-config schema cannot be applied: it takes more than 5 seconds');
+});

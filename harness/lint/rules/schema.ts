@@ -1,7 +1,7 @@
 // Puts what breaks cloud-init's schema into words, and weighs it by what cloud-init then does.
-import { runInNewContext } from 'node:vm';
 import { MachineError, messageOf } from '../../source/errors.js';
 import type { Finding } from '../../source/finding.js';
+import { interruptAfter } from '../../source/interrupt.js';
 import { nearest } from '../../source/nearest.js';
 import { formatPath, locatePath, type MapNode } from '../../userdata/config-node.js';
 import { error, errorIf, type LintContext, quote, report, warning } from '../rule.js';
@@ -66,8 +66,12 @@ function checkConfig(config: MapNode, { root, keys, closed }: CloudConfigSchema)
       return [{ kind: 'unknown-key', path: [name], node: value, known }];
     });
   try {
-    // The schema may come from a guest, and only a script's time-out can stop a runaway pattern.
-    return runInNewContext('check()', { check }, { timeout: CHECK_TIMEOUT_MS });
+    // The schema may come from a guest, and have a runaway pattern.
+    return interruptAfter(
+      CHECK_TIMEOUT_MS,
+      check,
+      () => new Error(`it takes more than ${CHECK_TIMEOUT_MS / 1000} seconds`),
+    );
   } catch (cause) {
     throw new MachineError(`the cloud-config schema cannot be applied: ${messageOf(cause)}`, {
       fix: 'pass another with --schema FILE',
