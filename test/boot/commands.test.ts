@@ -41,6 +41,7 @@ describe('a failure is handled', () => {
     'name=$(cat /missing || echo unknown)',
     'log() { [[ $verbose ]] && echo "$1"; }\nlog a\ntrue || log b',
     'state=$(false)\ncase $state in up) ;; esac',
+    'log() {\n  [ -n "$(echo late >&2)" ] && echo more\n}\nlog a',
     'set -e\nset +e\nfalse\nset -e',
     'pid=$(false)\nif [ -n "$pid" ]; then :; fi',
     'pid=$(false)\n[[ -z ${pid:-} ]] || kill $pid',

@@ -45,7 +45,9 @@ function endsInQuestion({ children, status }: Execution): boolean {
   const last = children.at(-1);
   if (!last || last.status !== status) return false;
   if (last.children.length > 0) return endsInQuestion(last);
-  return last.step.statement.command.type === 'AndOr' && !isFailure(last) && last.output === '';
+  const { command } = last.step.statement;
+  // Output alone would not do: through a chain of loggers, that of an earlier command can come late.
+  return command.type === 'AndOr' && !isFailure(last) && (isTest(openingOf(command)) || last.output === '');
 }
 
 /** The executions that the script allows to fail. */
