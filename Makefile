@@ -3,10 +3,11 @@
 BOOTCHECK := node dist/bootcheck.js
 SANDBOX_DIR := $(or $(BOOTCHECK_SANDBOX_DIR),/var/lib/bootcheck-sandbox)
 VITEST := npx vitest run
+SEED ?= $(shell date +%s)
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
 .NOTPARALLEL:
-.PHONY: run test test-full test-multipass nightly bench chaos stress build backend sandbox tools lint
+.PHONY: run test test-full test-multipass nightly bench chaos fuzz stress build backend sandbox tools lint
 
 run: backend
 	npm run scenario nginx
@@ -34,7 +35,10 @@ bench: sandbox
 chaos: sandbox
 	node stress/chaos.mjs
 
-stress: chaos
+fuzz: build
+	BOOTCHECK_FUZZ_SEED=$(SEED) BOOTCHECK_FUZZ_SCALE=20 $(VITEST) --project unit fuzz.test
+
+stress: chaos fuzz
 	node stress/repeat.mjs
 
 lint: build tools

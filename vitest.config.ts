@@ -1,14 +1,8 @@
 import { defineConfig } from 'vitest/config';
+import { SANDBOX_ONLY } from './scripts/sandbox-only.mjs';
 
-// A run prefers the host's own backends to the sandbox, so the tests point their clients at nothing.
-const NOWHERE = '/nonexistent';
-const env = {
-  LXD_DIR: NOWHERE,
-  LXD_SOCKET: '',
-  INCUS_DIR: NOWHERE,
-  INCUS_SOCKET: '',
-  ...(process.env.BOOTCHECK_TEST_BACKEND !== 'multipass' && { MULTIPASS_SERVER_ADDRESS: `unix:${NOWHERE}` }),
-};
+const { MULTIPASS_SERVER_ADDRESS: _, ...allButMultipass } = SANDBOX_ONLY;
+const env = process.env.BOOTCHECK_TEST_BACKEND === 'multipass' ? allButMultipass : SANDBOX_ONLY;
 
 const booting = { env, testTimeout: 300_000, hookTimeout: 600_000, maxConcurrency: 3 };
 
@@ -23,7 +17,7 @@ export default defineConfig({
           include: ['test/**/*.test.ts'],
           exclude: ['test/{e2e,full}/**'],
           env,
-          testTimeout: 60_000,
+          testTimeout: 60_000 * Number(process.env.BOOTCHECK_FUZZ_SCALE ?? 1),
         },
       },
       { test: { name: 'e2e', include: ['test/e2e/**/*.test.ts'], ...booting } },

@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
+import { SANDBOX_ONLY } from './sandbox-only.mjs';
 
 export const ROOT = fileURLToPath(new URL('..', import.meta.url));
 
@@ -17,13 +18,6 @@ export function scratch(files = {}) {
   }
   return folder;
 }
-
-// A run prefers the host's own backends to the sandbox, so their clients are pointed at nothing.
-const SANDBOX_ONLY = {
-  LXD_DIR: '/nonexistent',
-  INCUS_DIR: '/nonexistent',
-  MULTIPASS_SERVER_ADDRESS: 'unix:/nonexistent',
-};
 
 export function bootcheck(args, options = {}) {
   const env = { BOOTCHECK_OFFLINE: '1', ...SANDBOX_ONLY, ...options.env };

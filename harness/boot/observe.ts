@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Question } from '../agent/ask.js';
+import { shorten } from '../source/excerpts.js';
 import { blameDownloads, mirrorQuestion } from './explain/downloads.js';
 import { problemsToExplain } from './explain/messages.js';
 import { isSchemaFailure, type SchemaComplaint } from './explain/schema.js';
@@ -12,6 +13,7 @@ import type { BootExpectation, BootVerdict } from './verdict.js';
 import { awaitBoot } from './wait/wait.js';
 
 const FOLLOW_UP_MS = 45_000;
+const LONGEST_NAME = 80;
 
 const SCHEMA_QUESTION: Question<SchemaComplaint[]> = {
   probe: 'boot_schema',
@@ -49,8 +51,8 @@ function systemOf({ facts, boots, datasource }: History): BootVerdict['system'] 
   const field = (key: string): string | undefined =>
     new RegExp(`^${key}="?([^"\\n]*)`, 'm').exec(facts?.osRelease ?? '')?.[1];
   const os = [field('NAME')?.replace(' GNU/Linux', ''), field('VERSION_ID')].filter(Boolean).join(' ');
-  const known = Object.entries({ os, arch: facts?.arch, cloud_init: versionIn(boots), datasource }).filter(
-    ([, value]) => value,
+  const known = Object.entries({ os, arch: facts?.arch, cloud_init: versionIn(boots), datasource }).flatMap(
+    ([key, value]) => (value ? [[key, shorten(value, LONGEST_NAME)]] : []),
   );
   return Object.fromEntries(known);
 }

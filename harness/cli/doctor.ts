@@ -14,6 +14,7 @@ export function doctorCommand(context: CliContext): Command {
   return withBackendFlags(command).action(async (flags: BackendOptions & { json?: boolean }) => {
     const { examineHost } = await import('../pipeline/host.js');
     const { SANDBOX_FIX } = await import('../drivers/choose.js');
+    const { canHostSandbox } = await import('../sandbox/index.js');
     const { backends, sandbox, chosen } = await examineHost({ ...flags, env: context.env, signal: context.signal });
     context.exitCode = chosen ? 0 : 3;
     if (flags.json) {
@@ -29,7 +30,8 @@ export function doctorCommand(context: CliContext): Command {
       );
       return;
     }
-    context.print(formatTable([...backends.flatMap(backendRows), ...sandboxRows(sandbox, SANDBOX_FIX)]));
+    const ofSandbox = sandbox.installed || canHostSandbox() ? sandboxRows(sandbox, SANDBOX_FIX) : [];
+    context.print(formatTable([...backends.flatMap(backendRows), ...ofSandbox]));
     context.print(
       chosen
         ? `\nA run will use ${chosen === 'sandbox' ? 'the sandbox' : chosen}.`

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { RenderOverrides } from '../render/request.js';
+import { CLOUD_NAMES } from '../source/payload.js';
 
 type Variables = NonNullable<RenderOverrides['variables']>[number][];
 
@@ -38,7 +39,7 @@ export function withRenderFlags(command: Command): Command {
     })
     .option('--resource <address>', 'one resource of a Terraform folder')
     .addOption(new Option('--plan <file>', 'take the user-data from the output of `terraform show -json`'))
-    .addOption(settable('--cloud <name>', 'the cloud to boot as').choices(['nocloud', 'azure', 'ec2']))
+    .addOption(settable('--cloud <name>', 'the cloud to boot as').choices(CLOUD_NAMES))
     .option('--only <name>', 'only the result of this name, such as one combination of a matrix', collect);
 }
 

@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import { CLOUD_NAMES } from '../source/payload.js';
 import { SHORTEST_SECRET } from './secrets.js';
 
-const CLOUD_NAMES = ['nocloud', 'azure', 'ec2'] as const;
 /** EC2 serves tags only when every key is like this. */
 export const SERVABLE_TAG = /^(?!\.\.?$)[\w+=.,:@-]+$/;
 

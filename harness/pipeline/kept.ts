@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { type GuestRecord, readRecords } from '../drivers/ownership/records.js';
 import { UsageError } from '../source/errors.js';
 import { nearest } from '../source/nearest.js';
+import { CLOUD_NAMES } from '../source/payload.js';
 import { type BootOptions, type HostOptions, settingsOf } from './options.js';
 import type { Plan } from './plan.js';
 
@@ -19,7 +20,7 @@ const keptSchema = z.object({
     resource: z.string().optional(),
     plan: z.string().optional(),
     image: z.string().optional(),
-    cloud: z.enum(['nocloud', 'azure', 'ec2']).optional(),
+    cloud: z.enum(CLOUD_NAMES).optional(),
   }),
   guest: z.object({
     image: z.string(),

@@ -5,13 +5,14 @@ import { readySchema } from '../lifecycle/ready/schema.js';
 import { stepSchema } from '../lifecycle/steps/schema.js';
 import { renderKeys } from '../render/schema.js';
 import { durationSchema } from '../source/duration.js';
+import { CLOUD_NAMES } from '../source/payload.js';
 import { guestSchema, imageSchema } from './guest-schema.js';
 
 const matrixSchema = z
   .strictObject({
     vars: z.record(z.string(), z.array(z.json()).min(1)),
     images: z.array(imageSchema).min(1),
-    clouds: z.array(z.enum(['nocloud', 'azure', 'ec2'])).min(1),
+    clouds: z.array(z.enum(CLOUD_NAMES)).min(1),
   })
   .partial();
 

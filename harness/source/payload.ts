@@ -1,7 +1,8 @@
 import type { Location } from './location.js';
 import type { MappedText } from './mapped-text.js';
 
-export type CloudName = 'nocloud' | 'azure' | 'ec2';
+export const CLOUD_NAMES = ['nocloud', 'azure', 'ec2'] as const;
+export type CloudName = (typeof CLOUD_NAMES)[number];
 
 /** Rendered user-data: what rendering hands to every later step. */
 export interface Payload {

@@ -1,10 +1,15 @@
 import { chmodSync, readFileSync } from 'node:fs';
+import { networkInterfaces } from 'node:os';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { lxdDriver } from '../../harness/drivers/lxd/driver.js';
+import { probeLxd } from '../../harness/drivers/lxd/probe.js';
 import { Lease } from '../../harness/drivers/ownership/lease.js';
 import { readRecord } from '../../harness/drivers/ownership/records.js';
+import { SILENT_SNAP } from '../../harness/drivers/snap.js';
 import { folderWith } from '../support/files.js';
+
+vi.mock('node:os', { spy: true });
 
 /** A driver whose `lxc` fails with these words the first two times. */
 function driverFailingTwice(words: string) {
@@ -52,4 +57,29 @@ test.each([
   const spec = { name: lease.name, kind: lease.kind, image: 'i', labels: {} };
   await expect(lease.create(spec, new AbortController().signal)).rejects.toThrow(words);
   expect(await readRecord(stateDir, lease.name)).toMatchObject({ creating });
+});
+
+/** Variables with which `lxc` prints this, whatever it is asked. */
+function environmentPrinting(output: string) {
+  const bin = folderWith({ lxc: '#!/bin/sh\nprintf %s "$OUTPUT"\n' });
+  chmodSync(join(bin, 'lxc'), 0o755);
+  return { PATH: `${bin}:/usr/bin:/bin`, OUTPUT: output };
+}
+
+test('a client that prints nothing is taken for a snap in a snap', async ({ onTestFinished }) => {
+  onTestFinished(() => void vi.unstubAllEnvs());
+  for (const [name, value] of Object.entries(environmentPrinting(''))) vi.stubEnv(name, value);
+  expect(await probeLxd('lxd', { env: {} })).toMatchObject({ state: 'no-permission', ...SILENT_SNAP });
+});
+
+test("a guest's address is never that of a bridge inside it", async ({ onTestFinished }) => {
+  onTestFinished(() => void vi.mocked(networkInterfaces).mockReset());
+  const onHost = (cidr: string) => [{ cidr, family: 'IPv4', internal: false }];
+  vi.mocked(networkInterfaces).mockReturnValue({ docker0: onHost('172.17.0.1/16'), lxdbr0: onHost('10.9.0.1/24') });
+  const network = {
+    docker0: { host_name: '', addresses: [{ address: '172.17.0.1' }] },
+    eth0: { host_name: 'veth1', addresses: [{ address: '10.9.0.7' }] },
+  };
+  const driver = lxdDriver({ driver: 'lxd', env: environmentPrinting(JSON.stringify({ network })) });
+  expect(await driver.address('guest')).toBe('10.9.0.7');
 });

@@ -96,7 +96,7 @@ describe('with an output folder that is', () => {
 
 test('what a guest prints or links neither drives the terminal nor leaves the output folder', async () => {
   const script = String.raw`#!/bin/sh
-printf 'PRETTY_NAME=x\nNAME="\033]0;title\007\033[2J"\n' > /etc/os-release
+printf 'PRETTY_NAME=x\nNAME="\033]0;title\007\033[2J %05000d"\n' 0 > /etc/os-release
 ln -sf ../../../../etc/passwd /var/log/cloud-init.log
 sh -c 'printf "\033[2J\033]52;c;eA==\007 \r ::error::x $(touch /tmp/x)\n"; exit 1'
 true
@@ -105,6 +105,7 @@ true
   const { exitCode, stdout, stderr } = await bootcheck(['run', 'c.sh', '--follow', '--verbose', '--no-lint'], { cwd });
   expect(stdout + stderr).not.toMatch(/[^\P{Cc}\n\t]/u);
   expect(exitCode).toBe(1);
+  expect(stdout.split('\n')[0].length).toBeLessThan(200);
   expect(readdirSync(cwd).sort()).toEqual(['c.sh', 'rendered']);
   expect(
     readdirSync(join(cwd, 'rendered/c/latest'), { withFileTypes: true }).filter((entry) => !entry.isFile()),

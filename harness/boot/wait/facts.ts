@@ -5,13 +5,16 @@ const text = z
   .nullish()
   .transform((value) => value ?? undefined);
 
+/** Seconds by the guest's clock. Sums of larger ones would not be finite. */
+export const guestSeconds = z.number().min(-1e12).max(1e12);
+
 const failedUnitSchema = z.object({
   name: z.string(),
   /** systemd keeps starting it again. */
   restarting: z.boolean(),
-  failedAt: z.number(),
+  failedAt: guestSeconds,
   /** When its unit file came to be, or 0. */
-  installedAt: z.number(),
+  installedAt: guestSeconds,
   journal: z.string(),
 });
 

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { ProgramTimeoutError } from '../../host/program.js';
 import { MachineError } from '../../source/errors.js';
 import type { GuestHandle } from '../guest.js';
-import { factsSchema } from './facts.js';
+import { factsSchema, guestSeconds } from './facts.js';
 
 /** One question lasts no longer, so that a driver that hands over output late is still heard from. */
 const SLICE_MS = 10_000;
@@ -11,10 +11,10 @@ const GATHERING_MS = 60_000;
 const answerSchema = z.object({
   state: z.enum(['running', 'ended', 'reboot', 'poweroff']),
   facts: factsSchema.nullish(),
-  shutdownIn: z.number().nullish(),
+  shutdownIn: guestSeconds.nullish(),
   /** The guest's clock when the probe began, and when it ended. */
-  clock: z.number(),
-  now: z.number(),
+  clock: guestSeconds,
+  now: guestSeconds,
 });
 
 const heartbeatSchema = z.object({

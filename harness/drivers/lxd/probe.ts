@@ -4,6 +4,7 @@ import { ProgramMissingError } from '../../host/program.js';
 import type { Environment } from '../../host/settings.js';
 import { MachineError } from '../../source/errors.js';
 import type { Backend, BackendProbe } from '../driver.js';
+import { SILENT_SNAP } from '../snap.js';
 import { LxdClient } from './client.js';
 import { DIALECTS, type Dialect, MESSAGES } from './dialect.js';
 
@@ -37,7 +38,9 @@ export async function probeLxd(driver: 'lxd' | 'incus', scope: LxdScope, signal?
   const options = { signal, timeoutMs: PROBE_TIMEOUT_MS };
   let backend: Backend = { driver, env: pick(scope.env, dialect.variables), remote: scope.remote };
   try {
-    backend = { ...backend, ...(await currentScope(new LxdClient(backend), scope, signal)) };
+    const current = await currentScope(new LxdClient(backend), scope, signal);
+    if (!current) return notReady('no-permission', SILENT_SNAP.problem, SILENT_SNAP.fix);
+    backend = { ...backend, ...current };
     const client = new LxdClient(backend);
     const { auth, environment } = serverSchema.parse(await client.query('/1.0', options));
     if (auth !== 'trusted') throw new MachineError('this client is not authorized');
@@ -62,10 +65,11 @@ async function currentScope(
   client: LxdClient,
   scope: LxdScope,
   signal?: AbortSignal,
-): Promise<Pick<Backend, 'remote' | 'project'>> {
+): Promise<Pick<Backend, 'remote' | 'project'> | undefined> {
   const output = async (...args: string[]): Promise<string> =>
     (await client.call(['remote', ...args], { signal, timeoutMs: PROBE_TIMEOUT_MS })).stdout.toString().trim();
   const [remote, list] = await Promise.all([scope.remote ?? output('get-default'), output('list', '--format=json')]);
+  if (list === '') return undefined;
   const remotes = z.record(z.string(), z.object({ Project: z.string().optional() })).parse(JSON.parse(list));
   const fromEnvironment = client.backend.driver === 'incus' ? scope.env.INCUS_PROJECT : undefined;
   return { remote, project: scope.project || fromEnvironment || remotes[remote]?.Project || 'default' };
