@@ -1,7 +1,8 @@
 // Times bootcheck against the by-hand recipe, in alternation, on the same sandbox, image and config.
 //
-//   node bench/run.mjs [rounds] [single|watch|many ...]
+//   node bench/run.mjs [rounds] [single|watch|unwarmed|many ...]
 import { readFileSync, writeFileSync } from 'node:fs';
+import { cpus } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -10,6 +11,8 @@ import { bootcheck, median, ROOT, sandbox, scratch, secondsOf } from '../scripts
 const MANY = 8;
 // A person takes at least this long between two saves.
 const THINKING_MS = 4000;
+// After its first verdict, a watch installs the packages ahead.
+const WARMING_MS = 15_000;
 
 const [rounds = 5, ...asked] = process.argv.slice(2);
 const { client, image } = await sandbox();
@@ -17,6 +20,11 @@ const [TEMPLATE, SCENARIO] = ['cloud-init.yaml.tftpl', 'scenario.yaml'];
 const original = (name) => readFileSync(join(ROOT, 'scenarios/nginx', name), 'utf8');
 const cwd = scratch({ [TEMPLATE]: original(TEMPLATE), [SCENARIO]: original(SCENARIO) });
 const userData = (await bootcheck(['render', '.'], { cwd, stripFinalNewline: false })).stdout;
+
+/** The seconds that this host's cores have worked, together. */
+function busySeconds() {
+  return cpus().reduce((sum, { times }) => sum + times.user + times.nice + times.sys + times.irq, 0) / 1000;
+}
 
 async function byHand() {
   const name = `by-hand-${process.pid}`;
@@ -52,11 +60,16 @@ async function once() {
   return { ...passed((await run).stdout), total };
 }
 
+async function withCpu(measure) {
+  const before = busySeconds();
+  return { ...(await measure()), cpu: busySeconds() - before };
+}
+
 async function alternate(ours) {
   const samples = { hand: [], ours: [] };
   for (let round = 0; round < Number(rounds); round += 1) {
-    samples.hand.push(await byHand());
-    samples.ours.push(await ours(round));
+    samples.hand.push(await withCpu(byHand));
+    samples.ours.push(await withCpu(() => ours(round)));
   }
   return samples;
 }
@@ -77,8 +90,9 @@ async function single() {
   report('run nginx', await alternate(once), 1);
 }
 
-async function watch() {
-  const run = bootcheck(['run', '--watch', '--json'], { cwd, buffer: false, stderr: 'ignore' });
+async function watch(...flags) {
+  const title = ['run --watch', ...flags].join(' ');
+  const run = bootcheck(['run', '--watch', '--json', ...flags], { cwd, buffer: false, stderr: 'ignore' });
   const lines = createInterface({ input: run.stdout })[Symbol.asyncIterator]();
   const nextVerdict = async () => {
     let json = '';
@@ -99,14 +113,14 @@ async function watch() {
   };
   try {
     await nextVerdict();
-    await sleep(THINKING_MS);
+    await sleep(WARMING_MS);
     const rechecks = [];
     const samples = await alternate(async (round) => {
       rechecks.push((await save(SCENARIO, `  - {command: echo ${round}, stdout: ${round}}\n`)).total);
       return save(TEMPLATE, `# edit ${round}\n`);
     });
-    report('run --watch, config saved', samples, 0.5);
-    console.log(`run --watch, checks saved: ${median(rechecks).toFixed(2)} s (target 1 s)`);
+    report(`${title}, config saved`, samples, 0.5);
+    console.log(`${title}, checks saved: ${median(rechecks).toFixed(2)} s (target 1 s)`);
   } finally {
     run.kill('SIGINT');
     await run;
@@ -137,6 +151,6 @@ async function many() {
 
 // The first launch of an image unpacks it.
 await once();
-for (const [name, measure] of Object.entries({ single, watch, many })) {
+for (const [name, measure] of Object.entries({ single, watch, unwarmed: () => watch('--no-warm'), many })) {
   if (asked.length === 0 || asked.includes(name)) await measure();
 }
