@@ -1,13 +1,6 @@
-import type { Location } from '../source/location.js';
 import { type ConfigNode, isTrue, type MapNode, nodeAt, stringAt } from '../userdata/config-node.js';
+import { type ListedName, listedNames } from '../userdata/listed-names.js';
 import type { Claim } from './derive.js';
-
-interface Named {
-  name: string;
-  location: Location;
-  /** What the config says of it. */
-  details?: ConfigNode;
-}
 
 const NAME = /^[A-Za-z_][\w.-]*$/;
 const PUBLIC_KEY = /(?:^|\s)(?:ssh|ecdsa|sk)-[\w.@-]+ +(AAAA[A-Za-z\d+/]+=*)(?:\s|$)/;
@@ -30,7 +23,7 @@ export function accountClaims(root: MapNode, adminUser?: string): Claim[] {
   ];
 }
 
-function usersOf(root: MapNode): Named[] {
+function usersOf(root: MapNode): ListedName[] {
   const users = nodeAt(root, 'users');
   if (users?.kind !== 'list')
     return namesIn(users).filter(({ details }) => details?.kind !== 'scalar' || isTrue(details));
@@ -43,23 +36,16 @@ function usersOf(root: MapNode): Named[] {
   });
 }
 
-/** From `a, b`, `[a, b]`, `{a: ..., b: ...}` or a mixture. */
-function namesIn(node?: ConfigNode): Named[] {
-  if (!node) return [];
-  if (node.kind === 'list') return node.items.flatMap(namesIn);
-  const named =
-    node.kind === 'map'
-      ? Array.from(node.entries, ([name, { key, value }]) => ({ name, location: key.location, details: value }))
-      : (stringAt(node) ?? '').split(',').map((name) => ({ name: name.trim(), location: node.location }));
-  return named.filter(({ name }) => NAME.test(name));
+function namesIn(node?: ConfigNode): ListedName[] {
+  return listedNames(node).filter(({ name, jinja }) => !jinja && NAME.test(name));
 }
 
 // Members are left out: cloud-init makes groups before users, and skips a member that does not exist yet.
-function groupClaim({ name, location }: Named): Claim {
+function groupClaim({ name, location }: ListedName): Claim {
   return { topic: 'account', subject: name, location, check: { group: name, exists: true } };
 }
 
-function userClaims({ name, location, details }: Named): Claim[] {
+function userClaims({ name, location, details }: ListedName): Claim[] {
   const groups = namesIn(nodeAt(details, 'groups')).map((group) => group.name);
   const check = groups.length > 0 ? { user: name, groups } : { user: name, exists: true };
   return [{ topic: 'account', subject: name, location, check }, ...keyClaims(details, name)];

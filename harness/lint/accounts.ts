@@ -1,5 +1,6 @@
 import type { Location } from '../source/location.js';
 import { type ConfigNode, type MapNode, nodeAt, stringAt } from '../userdata/config-node.js';
+import { listedNames } from '../userdata/listed-names.js';
 import { DEFAULT_USER } from './base-image.js';
 import type { LintContext } from './rule.js';
 import type { Call } from './shell/code.js';
@@ -9,14 +10,6 @@ export interface ListedUser {
   name?: string;
   location: Location;
   settings?: MapNode;
-}
-
-/** Names given as a list, as `a, b`, or as the keys of a map. */
-export function namesIn(node: ConfigNode | undefined): { name: string; location: Location }[] {
-  if (node?.kind === 'list') return node.items.flatMap(namesIn);
-  if (node?.kind === 'map') return [...node.entries].map(([name, { key }]) => ({ name, location: key.location }));
-  if (typeof node?.value !== 'string') return [];
-  return node.value.split(',').map((name) => ({ name: name.trim(), location: node.location }));
 }
 
 export function listedUsers(config: MapNode): ListedUser[] {
@@ -30,7 +23,7 @@ export function listedUsers(config: MapNode): ListedUser[] {
   }
   return (users?.kind === 'list' ? users.items : users ? [users] : []).flatMap((item): ListedUser[] => {
     if (item.kind === 'map') return [{ name: stringAt(item, 'name'), location: item.location, settings: item }];
-    return item.kind === 'scalar' && item.jinja ? [{ location: item.location }] : namesIn(item);
+    return item.kind === 'scalar' && item.jinja ? [{ location: item.location }] : listedNames(item);
   });
 }
 

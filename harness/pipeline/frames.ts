@@ -26,7 +26,7 @@ export function frameReader(clean: (text: string) => string): (location: Partial
 function readLines(file: string): string[] {
   try {
     const text = statSync(file).isFile() ? readFileSync(file, 'utf8') : '\0';
-    return text.includes('\0') ? [] : text.split(/\r?\n/);
+    return text.includes('\0') ? [] : text.split(text.includes('\n') ? /\r?\n/ : '\r');
   } catch {
     return [];
   }

@@ -1,6 +1,7 @@
 import type { Finding } from '../../source/finding.js';
 import { isTrue, itemsAt, nodeAt, stringAt } from '../../userdata/config-node.js';
-import { type ListedUser, listedUsers, namesIn, settingOf } from '../accounts.js';
+import { listedNames } from '../../userdata/listed-names.js';
+import { type ListedUser, listedUsers, settingOf } from '../accounts.js';
 import { BASE_GROUPS, BASE_USERS } from '../base-image.js';
 import { error, errorIf, type LintContext, quote, report, warning } from '../rule.js';
 
@@ -49,7 +50,7 @@ export function* missingDefaultUser({ userData, cloud }: LintContext): Iterable<
 
 export function* unusableUsers({ userData, calls }: LintContext): Iterable<Finding> {
   const { root } = userData.config;
-  const groups = namesIn(nodeAt(root, 'groups'));
+  const groups = listedNames(nodeAt(root, 'groups'));
   const reset = new Set(itemsAt(root, 'chpasswd', 'users').map((user) => stringAt(user, 'name')));
   const unlocks =
     Boolean(nodeAt(root, 'chpasswd', 'list')) ||
@@ -61,7 +62,7 @@ export function* unusableUsers({ userData, calls }: LintContext): Iterable<Findi
     const { name } = user;
     if (!name || name === 'default') continue;
     if (!unlocks && !reset.has(name)) yield* lockedPassword(user, name);
-    const own = namesIn(settingOf(user, 'groups'));
+    const own = listedNames(settingOf(user, 'groups'));
     const clash = [...own, ...groups].find((group) => group.name === name);
     groups.push(...own);
     if (BASE_USERS.has(name) || settingOf(user, 'primary_group') || isTrue(settingOf(user, 'no_user_group'))) continue;

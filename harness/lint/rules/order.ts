@@ -2,7 +2,8 @@
 import type { Finding } from '../../source/finding.js';
 import { formatLocation } from '../../source/location.js';
 import { itemsAt, nodeAt, type ScalarNode, scalarAt, stringAt } from '../../userdata/config-node.js';
-import { configuredUsers, createsAccount, namesIn } from '../accounts.js';
+import { listedNames } from '../../userdata/listed-names.js';
+import { configuredUsers, createsAccount } from '../accounts.js';
 import { BASE_FILES, BASE_GROUPS, BASE_PROGRAMS, BASE_USERS } from '../base-image.js';
 import { error, errorIf, type LintContext, quote, report } from '../rule.js';
 import { mayName, resolvePath } from '../shell/calls.js';
@@ -57,7 +58,7 @@ function missingAccounts(
   const { userData, calls } = context;
   const { root } = userData.config;
   const groupLists = [nodeAt(root, 'groups'), ...itemsAt(root, 'users').map((user) => nodeAt(user, 'groups'))];
-  const groups = new Set(groupLists.flatMap(namesIn).map(({ name }) => name));
+  const groups = new Set(groupLists.flatMap(listedNames).map(({ name }) => name));
   const packages = packagesOf(context);
   const installsEarly = calls.some(({ name, early }) => early && /^(apt|apt-get|dpkg|systemd-sysusers)$/.test(name));
   return (name, deferred) => {
