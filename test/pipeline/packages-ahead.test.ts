@@ -8,6 +8,8 @@ test.each([
   '',
   'package_update: true\napt_update: true\nruncmd: [nginx -t]',
   'write_files: [{path: /var/www/html/index.html, content: hi}]',
+  'write_files: [{path: /usr/local/bin/a, content: hi, owner: "root:root"}]',
+  'write_files: [{path: /srv/a, content: hi, owner: nginx, append: true, defer: true}]',
   'write_files: [{path: /etc/apt/sources.list.d/a.list, content: hi, defer: true}]',
 ])('packages are installed ahead beside %j', async (more) => {
   expect(packagesAhead(await modelOf(PLAIN + more))).toEqual(['nginx', 'libssl3t64']);
@@ -20,6 +22,12 @@ test.each([
   `${PLAIN}cloud_final_modules: [scripts_user]`,
   `${PLAIN}write_files: [{path: /etc/apt/preferences.d/pin, content: hi}]`,
   `${PLAIN}write_files: [{path: /usr/sbin/policy-rc.d, content: exit 101}]`,
+  `${PLAIN}write_files: [{path: /srv/a, content: hi, owner: "root:nginx"}]`,
+  `${PLAIN}write_files: [{path: /etc/nginx/nginx.conf, content: hi, append: true}]`,
+  `${PLAIN}write_files: [{path: /usr/share/nginx/html/index.html, content: hi}]`,
+  `${PLAIN}mounts: [["files:/a", /mnt, nfs]]`,
+  `${PLAIN}ntp: {enabled: true}`,
+  `${PLAIN}package_reboot_if_required: true`,
   '#cloud-config\npackages: [nginx, [curl, "8.5"]]',
   '#cloud-config\npackages: [nginx, curl-]',
   '#cloud-config\npackages: [nginx, --purge]',
