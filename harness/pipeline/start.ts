@@ -66,6 +66,8 @@ export async function startTrial(trial: Trial, backends: Backends, takeHeadStart
     overlayFor: (guest) => overlayFor(scenario, content, guest, traced),
   };
   const { notes, findings, noise, startedAt } = await trial.timed('launch', async () => {
+    // A cancelled trial must leave the spare to the one that follows it.
+    signal.throwIfAborted();
     const ahead = await takeHeadStart?.(order);
     const lease = ahead?.lease ?? new Lease(driver, spec.name, spec.kind, settingsOf(options).stateDir);
     const guest = guestHandle(driver, lease);

@@ -1,5 +1,7 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { installMultipass } from '../support/multipass/install.js';
+import { untilProgress } from '../support/running.js';
 import { guestNames, INCUS_SANDBOX_DIR, runningSandbox, sandboxClient } from '../support/sandbox.js';
 import { watching } from '../support/watching.js';
 
@@ -10,6 +12,12 @@ const files = (more = '') => ({
 });
 const HELLO = 'packages: [hello]\n';
 const onMultipass = async () => (await installMultipass({ sandbox: await runningSandbox() })).env;
+
+async function untilHeld(spare: string) {
+  const isHeld = () =>
+    sandboxClient(['exec', spare, '--', 'test', '-p', '/run/bootcheck-hold']).then(Boolean, () => false);
+  await expect.poll(isHeld, { timeout: 60_000 }).toBe(true);
+}
 
 test.each([
   { name: 'as Azure', flags: ['--cloud', 'azure'], more: HELLO, warm: true },
@@ -37,9 +45,7 @@ test('a spare that was removed is done without, and a killed watch leaves no gue
   const watch = watching(files(HELLO));
   await watch.nextResult();
   const spare = await watch.spare();
-  const isHeld = () =>
-    sandboxClient(['exec', spare, '--', 'test', '-p', '/run/bootcheck-hold']).then(Boolean, () => false);
-  await expect.poll(isHeld, { timeout: 60_000 }).toBe(true);
+  await untilHeld(spare);
   await sandboxClient(['delete', '--force', spare]);
   watch.save('c.yaml', config('two', HELLO));
   expect(await watch.nextResult()).toMatchObject({ outcome: 'passed', findings: [] });
@@ -60,5 +66,56 @@ test('a change inside a copied folder boots again', async () => {
   });
   expect((await watch.nextResult()).outcome).toBe('failed');
   watch.save('site/deep/page', 'new');
+  expect((await watch.nextResult()).outcome).toBe('passed');
+});
+
+test('a base that was removed is done without', async () => {
+  const watch = watching(files(HELLO));
+  await watch.nextResult();
+  const spare = await watch.spare();
+  const base = (await watch.guests()).find((name) => name.includes('warm-base'));
+  await untilHeld(spare);
+  await sandboxClient(['delete', '--force', `${base}`, spare]);
+  watch.save('c.yaml', config('two', HELLO));
+  const result = await watch.nextResult();
+  expect(result).toMatchObject({ outcome: 'passed', findings: [] });
+  expect(result.notes.join()).not.toContain('ahead');
+});
+
+test('a scenario that gains a budget boots from the very start', async () => {
+  const watch = watching(files());
+  await watch.nextResult();
+  const spare = await watch.spare();
+  watch.save('scenario.yaml', 'user_data: c.yaml\nbudget: 5m\n');
+  const result = await watch.nextResult();
+  expect(result.outcome).toBe('passed');
+  expect(result.guest?.name).not.toBe(spare);
+});
+
+test('a variable that only a check uses is checked again, and a guest that is gone is replaced', async () => {
+  const watch = watching({
+    'c.yaml': config('one'),
+    'v.tfvars': 'word = "two"\n',
+    'scenario.yaml': 'user_data: c.yaml\nvar_files: [v.tfvars]\nchecks:\n  - {file: /srv/word, content: "${word}"}\n',
+  });
+  const { outcome, guest } = await watch.nextResult();
+  expect(outcome).toBe('failed');
+  watch.save('v.tfvars', 'word = "one"\n');
+  expect(await watch.nextResult()).toMatchObject({ outcome: 'passed', guest });
+
+  await sandboxClient(['delete', '--force', `${guest?.name}`]);
+  watch.save('v.tfvars', 'word = "three"\n');
+  expect((await watch.nextResult()).outcome).toBe('errored');
+  watch.save('v.tfvars', 'word = "one"\n');
+  expect((await watch.nextResult()).outcome).toBe('passed');
+});
+
+test('of two saves of the checks during a boot that leaves no guest up, the last counts', async () => {
+  const watch = watching(files('power_state: {mode: poweroff}\n'));
+  await untilProgress(watch.command, /launching/);
+  watch.save('scenario.yaml', 'user_data: c.yaml\nchecks: [{file: /srv/other}]\n');
+  await sleep(2000);
+  watch.save('scenario.yaml', 'user_data: c.yaml\n');
+  expect((await watch.nextResult()).outcome).not.toBe('passed');
   expect((await watch.nextResult()).outcome).toBe('passed');
 });

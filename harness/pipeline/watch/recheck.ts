@@ -6,7 +6,7 @@ import { Trial } from '../trial.js';
 const CHECK_RULES = new Set(['check-failed', 'check-errored', 'config-check-failed']);
 
 /** Runs the checks of `plan` on the guest of an earlier trial of the same config, whose boot's verdict stands. */
-export async function recheck(booted: Trial, plan: Plan): Promise<Result> {
+export async function recheck(booted: Trial, plan: Plan): Promise<Result | undefined> {
   const trial = Object.assign(new Trial(plan, booted.options), { guest: booted.guest, folder: booted.folder });
   const { findings, checks, notes, guest, timeline } = booted.draft;
   Object.assign(trial.draft, {
@@ -18,5 +18,6 @@ export async function recheck(booted: Trial, plan: Plan): Promise<Result> {
     notes: [...notes, 'only the checks had changed, so they ran on the guest of the last boot'],
   });
   await trial.check(checksAfterBoot(trial)).catch((error) => trial.fail(error));
-  return trial.save();
+  // The folder holds the last verdict, which a cancelled one must not replace.
+  return trial.signal.aborted ? undefined : trial.save();
 }

@@ -3,7 +3,7 @@ import { differOnlyInLateFiles, startAhead } from '../../boot/delivery/ahead.js'
 import type { GuestSpec } from '../../drivers/driver.js';
 import { Lease, newGuestName } from '../../drivers/ownership/lease.js';
 import type { GuestOrder, HeadStart } from '../start.js';
-import { WarmBase } from './warm-base.js';
+import { mayBeHeld, WarmBase } from './warm-base.js';
 
 interface Made {
   lease: Lease;
@@ -36,13 +36,14 @@ export class Spare {
     const warm = this.#base.headStartFor(order);
     if (made && (await fits(made, order, warm).catch(() => false))) return { ...warm, lease: made.lease };
     if (made) this.#purge(made);
-    return warm;
+    await this.#base.forgetIfGone();
+    return this.#base.headStartFor(order);
   }
 
   /** `warm` is whether the last order's packages may be installed ahead. */
   async renew(warm: boolean): Promise<void> {
     const order = this.#order;
-    if (!order || this.#made || order.delivery === 'native') return;
+    if (!order || this.#made || !(order.delivery === 'wrapper' || mayBeHeld(order))) return;
     if (warm) await this.#base.build(order);
     if (order === this.#order && !this.#made) this.#made = this.#make(order);
   }
@@ -80,6 +81,7 @@ async function fits({ lease, shape, overlay }: Made, order: GuestOrder, warm: He
   return order.delivery === 'wrapper' || differOnlyInLateFiles(held, await order.overlayFor(lease));
 }
 
-function shapeOf({ driver, spec, delivery }: GuestOrder, { copyOf }: HeadStart): string {
-  return JSON.stringify([driver.backend, delivery, { ...spec, name: undefined, copyOf }]);
+function shapeOf(order: GuestOrder, { copyOf }: HeadStart): string {
+  const { driver, spec, delivery } = order;
+  return JSON.stringify([driver.backend, delivery, mayBeHeld(order), { ...spec, name: undefined, copyOf }]);
 }

@@ -51,12 +51,26 @@ export class WarmBase {
     await this.#base.built;
   }
 
+  /** Otherwise every later boot would fail to copy a base that someone has removed. */
+  async forgetIfGone(): Promise<void> {
+    const base = this.#base;
+    if (!base?.isReady) return;
+    const state = await base.lease.driver.state(base.lease.name).catch(() => undefined);
+    if (state !== 'stopped' && base === this.#base) this.discard();
+  }
+
   discard(): void {
     const base = this.#base;
     this.#base = undefined;
     base?.cancel.abort();
     if (base) this.inBackground(base.built.then(() => base.lease.purge()));
   }
+}
+
+/** Readiness and a budget are about when things happen in a boot, so theirs must begin with its user-data. */
+export function mayBeHeld({ plan, delivery }: GuestOrder): boolean {
+  const { ready, budget } = plan.scenario.settings;
+  return delivery === 'direct' && !ready && budget === undefined;
 }
 
 async function install(order: GuestOrder, lease: Lease, signal: AbortSignal): Promise<boolean> {
@@ -75,10 +89,9 @@ async function install(order: GuestOrder, lease: Lease, signal: AbortSignal): Pr
   }
 }
 
-function packagesOf({ plan: { content, scenario }, delivery }: GuestOrder): string[] {
-  // Readiness and a budget are about when things happen in a boot.
-  const { ready, budget } = scenario.settings;
-  return content && delivery === 'direct' && !ready && budget === undefined ? packagesAhead(content.userData) : [];
+function packagesOf(order: GuestOrder): string[] {
+  const { content } = order.plan;
+  return content && mayBeHeld(order) ? packagesAhead(content.userData) : [];
 }
 
 function keyOf(order: GuestOrder): string {

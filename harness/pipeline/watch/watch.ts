@@ -1,17 +1,15 @@
-import { stat } from 'node:fs/promises';
-import { resolve } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { dirname, resolve } from 'node:path';
 import pLimit from 'p-limit';
 import type { Target } from '../../scenario/targets.js';
-import { UsageError } from '../../source/errors.js';
+import { messageOf } from '../../source/errors.js';
 import { Backends } from '../backends.js';
 import { defaultJobs } from '../batch.js';
 import { type Plan, planBoots } from '../plan.js';
+import { FollowedFiles } from './followed-files.js';
 import { guestInputs, Watched, type WatchOptions } from './watched.js';
 
-// Polling, unlike change events, follows a file that an editor replaces, on every file system.
-const POLL_MS = 25;
-const POLL_MS_A_FILE = 0.5;
+// What mends a wrong call may be a file that is not followed yet.
+const RETRY_MS = 1000;
 // A spare doubles a scenario's guests, and a VM's memory with them.
 const MOST_WITH_SPARES = 3;
 
@@ -21,15 +19,22 @@ export async function watch(targets: readonly Target[], options: WatchOptions & 
   const backends = new Backends(options);
   const queue = pLimit(options.jobs ?? defaultJobs());
   const watched = new Map<string, Watched>();
-  const stamps = new Map<string, string>();
+  const files = new FollowedFiles();
+  let mistake: string | undefined;
 
-  const follow = async (plans: Plan[]): Promise<void> => {
-    for (const path of plans.flatMap((plan) => [...plan.inputs, ...guestInputs(plan)])) await remember(stamps, path);
+  const refresh = async (): Promise<void> => {
+    const readAt = Date.now();
+    const plans = await planBoots(targets, options);
+    for (const path of plans.flatMap((plan) => [...plan.inputs, ...guestInputs(plan, options)]))
+      await files.add(path, readAt);
+    for (const dir of plans.flatMap(terraformFolders)) await files.addTerraformFolder(dir);
     for (const plan of plans) {
       const one = watched.get(plan.name) ?? new Watched(plan.name, backends, queue, options);
       watched.set(plan.name, one);
-      one.update(plan, plans.length <= MOST_WITH_SPARES);
+      // Even if all is as it was before a mistake, the mistake must not stay the last word.
+      one.update(plan, { mayHaveSpare: plans.length <= MOST_WITH_SPARES, mustReport: mistake !== undefined });
     }
+    mistake = undefined;
     for (const [name, one] of watched) {
       if (!plans.some((plan) => plan.name === name) && watched.delete(name)) await one.close();
     }
@@ -37,11 +42,13 @@ export async function watch(targets: readonly Target[], options: WatchOptions & 
 
   try {
     // At the start there is nothing to watch yet, so a wrong call ends it.
-    await follow(await planBoots(targets, options));
-    while (await nextChange(stamps, signal)) {
-      await planBoots(targets, options).then(follow, async (error) => {
-        if (error instanceof UsageError && error.location) await remember(stamps, error.location.file);
-        if (!signal.aborted) options.onError(error);
+    await refresh();
+    for (;;) {
+      const isSaved = await files.nextChange(signal, mistake === undefined ? undefined : RETRY_MS);
+      if (signal.aborted) break;
+      await refresh().catch((error) => {
+        if (!signal.aborted && (isSaved || messageOf(error) !== mistake)) options.onError(error);
+        mistake = messageOf(error);
       });
     }
   } finally {
@@ -50,28 +57,11 @@ export async function watch(targets: readonly Target[], options: WatchOptions & 
   }
 }
 
-async function remember(stamps: Map<string, string>, path: string): Promise<void> {
-  if (!stamps.has(resolve(path))) stamps.set(resolve(path), await stampOf(path));
-}
-
-/** Waits until a file has changed and is still again. False once `signal` has aborted. */
-async function nextChange(stamps: Map<string, string>, signal: AbortSignal): Promise<boolean> {
-  let hasChanged = false;
-  while (!signal.aborted) {
-    await sleep(POLL_MS + POLL_MS_A_FILE * stamps.size);
-    let isChanging = false;
-    for (const [path, before] of stamps) {
-      const now = await stampOf(path);
-      stamps.set(path, now);
-      isChanging ||= now !== before;
-    }
-    if (hasChanged && !isChanging) return true;
-    hasChanged ||= isChanging;
-  }
-  return false;
-}
-
-async function stampOf(path: string): Promise<string> {
-  const stats = await stat(path).catch(() => undefined);
-  return `${stats?.ino} ${stats?.size} ${stats?.mtimeMs}`;
+/** The root module's folder and its modules'. */
+function terraformFolders({ scenario: { settings, baseDir }, inputs }: Plan): string[] {
+  if (!settings.terraform) return [];
+  return [
+    resolve(baseDir, settings.terraform.dir ?? '.'),
+    ...inputs.filter((path) => /\.(tf|tofu)$/.test(path)).map(dirname),
+  ];
 }

@@ -1,5 +1,5 @@
 import { readdirSync, statSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { resolve, sep } from 'node:path';
 import type { Result } from '../../source/result.js';
 import type { Backends } from '../backends.js';
 import { collect } from '../conclude.js';
@@ -26,7 +26,9 @@ export type Queue = (work: () => Promise<void>) => Promise<void>;
 
 /** One scenario under watch. Its last guest stays up, for the checks to run on again. */
 export class Watched {
+  /** Unset after a fault of the machine, so that the next save boots whatever it changes. */
   #keys?: { boot: string; checks: string };
+  #plan?: Plan;
   #trial?: Trial;
   #cancel = new AbortController();
   #work: Promise<void> = Promise.resolve();
@@ -44,17 +46,19 @@ export class Watched {
   }
 
   /** Does the least that this version of the scenario needs. A changed config always gets a fresh guest. */
-  update(plan: Plan, mayHaveSpare: boolean): void {
-    this.#mayHaveSpare = mayHaveSpare;
+  update(plan: Plan, { mayHaveSpare, mustReport }: { mayHaveSpare: boolean; mustReport: boolean }): void {
+    const { checks, allow, steps } = plan.scenario.settings;
     const keys = {
-      boot: bootKey(plan),
-      checks: JSON.stringify([plan.scenario.settings.checks, plan.scenario.settings.allow]),
+      boot: bootKey(plan, this.options),
+      checks: JSON.stringify([checks, allow, plan.content?.payload.variables]),
     };
+    this.#mayHaveSpare = mayHaveSpare;
+    this.#plan = plan;
     const before = this.#keys;
     this.#keys = keys;
-    if (before?.boot === keys.boot && before.checks === keys.checks) return;
+    if (before?.boot === keys.boot && before.checks === keys.checks && !mustReport) return;
     // Steps change the guest, so it no longer shows what the checks saw.
-    if (before?.boot === keys.boot && plan.scenario.settings.steps.length === 0) this.#checkAgain(plan);
+    if (before?.boot === keys.boot && steps.length === 0) this.#checkAgain();
     else this.#boot(plan);
   }
 
@@ -83,9 +87,8 @@ export class Watched {
       // A stale run must not become `latest`.
       if (signal.aborted && !options.signal.aborted) return removeRunFolder(trial.folder);
       const result = await trial.save();
-      if (result.outcome === 'errored') backends.forget();
       if (signal.aborted) return;
-      options.onResult(result);
+      this.#report(result);
       const packagesFailed = result.findings.some(({ rule }) => rule.startsWith('package-'));
       if (this.#mayHaveSpare) void this.#spare.renew(options.warm !== false && trial.settled && !packagesFailed);
     }).catch(options.onError);
@@ -93,16 +96,25 @@ export class Watched {
     this.#purgeAfter(stale?.settled ? this.#work.then(() => staleWork) : staleWork, stale);
   }
 
-  #checkAgain(plan: Plan): void {
+  #checkAgain(): void {
     const trial = this.#trial;
     this.#work = this.#work
       .then(async () => {
-        if (!trial || trial.signal.aborted) return;
-        if (!trial.settled) return this.#boot(plan);
-        const result = await recheck(trial, plan);
-        if (!trial.signal.aborted) this.options.onResult(result);
+        // Of several saves that wait for one boot, the last counts.
+        if (!trial || trial.signal.aborted || !this.#plan) return;
+        if (!trial.settled) return this.#boot(this.#plan);
+        const result = await recheck(trial, this.#plan);
+        if (result && !trial.signal.aborted) this.#report(result);
       })
       .catch(this.options.onError);
+  }
+
+  #report(result: Result): void {
+    if (result.outcome === 'errored') {
+      this.backends.forget();
+      this.#keys = undefined;
+    }
+    this.options.onResult(result);
   }
 
   #purgeAfter(work: Promise<void>, trial: Trial | undefined): void {
@@ -114,11 +126,13 @@ export class Watched {
   }
 }
 
-/** The files and folders that a scenario puts into its guest, beside the user-data. */
-export function guestInputs({ scenario: { settings, baseDir } }: Plan): string[] {
+/** The files and folders that a scenario puts into its guest, beside the user-data. A run's own output is no input. */
+export function guestInputs({ scenario: { settings, baseDir } }: Plan, { out = 'rendered' }: BootOptions): string[] {
   const steps = [...(settings.guest.prepare ?? []), ...settings.steps];
   const copied = steps.flatMap((step) => ('copy' in step ? step.copy : 'script' in step ? step.script : []));
-  return [...copied, ...(settings.guest.ca_certs ?? [])].flatMap((path) => withContents(resolve(baseDir, path)));
+  return [...copied, ...(settings.guest.ca_certs ?? [])]
+    .flatMap((path) => withContents(resolve(baseDir, path)))
+    .filter((path) => !(path + sep).startsWith(resolve(out) + sep));
 }
 
 function withContents(path: string): string[] {
@@ -127,9 +141,12 @@ function withContents(path: string): string[] {
 }
 
 /** All that decides what the boot does. */
-function bootKey(plan: Plan): string {
+function bootKey(plan: Plan, options: BootOptions): string {
   const { checks: _checks, allow: _allow, ...settings } = plan.scenario.settings;
   const payload = plan.content?.payload;
-  const copied = guestInputs(plan).map((path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs);
+  const copied = guestInputs(plan, options).map((path) => {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    return [path, stats?.isFile() && stats.mtimeMs];
+  });
   return JSON.stringify([settings, payload?.bytes.toString('base64'), payload?.resource, plan.findings, copied]);
 }
