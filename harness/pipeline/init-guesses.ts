@@ -43,6 +43,15 @@ export function byAddress(address: string): Value {
     : named;
 }
 
+/** Whether `code` counts instances by the value at `address`, or hands it to what takes only a list. */
+export function isUsedAsList(address: string, code: string): boolean {
+  const uses = code.matchAll(
+    /(?:\bcount\s*=\s*length\(|\b(?:toset|tolist|element|sort|concat)\(|\bjoin\("[^"]*",)\s*([\w.[\]-]+)\s*(?:,|\)(?!\s*[<>=!]))/g,
+  );
+  // The code of a module lacks the start of the address.
+  return Array.from(uses).some(([, used]) => `.${address}`.endsWith(`.${used}`));
+}
+
 /** For a template's variable. */
 export function byUse(name: string, template: string): Value {
   const code = Array.from(template.matchAll(/(?<![$%])[$%]\{[^}]{0,500}\}/g), ([tag]) => tag).join('\n');

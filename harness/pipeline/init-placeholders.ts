@@ -3,7 +3,7 @@ import type { Value } from '../checks/matcher.js';
 import type { Finding } from '../source/finding.js';
 import { MappedText } from '../source/mapped-text.js';
 import { parseBody } from '../terraform/syntax/body.js';
-import { byAddress, byType, byUse } from './init-guesses.js';
+import { byAddress, byType, byUse, isUsedAsList } from './init-guesses.js';
 
 const NEVER_VARIABLES = /^(HOME|PATH|PWD|USER|SHELL|HOSTNAME|var|local|module|data|path|each|count)$/;
 
@@ -19,7 +19,7 @@ export async function guessPlaceholders(findings: readonly Finding[], isFolder: 
   const values = new Map<string, Value>();
   for (const { rule, message, file, fix = '' } of findings) {
     const address = rule === 'unknown-value' && isFolder && /--set '(.+)=VALUE'/.exec(fix)?.[1];
-    if (address) values.set(address, byAddress(address));
+    if (address) values.set(address, guessUnknown(address, file ? await readFile(file, 'utf8') : ''));
     const name = rule === 'missing-variable' && /"([A-Za-z_][\w-]*)"/.exec(message)?.[1];
     if (!name || !file || vars.has(name)) continue;
     const text = await readFile(file, 'utf8');
@@ -27,6 +27,11 @@ export async function guessPlaceholders(findings: readonly Finding[], isFolder: 
     if (value !== undefined) vars.set(name, value);
   }
   return { vars: Object.fromEntries(vars), values: Object.fromEntries(values) };
+}
+
+function guessUnknown(address: string, code: string): Value {
+  const value = byAddress(address);
+  return !Array.isArray(value) && isUsedAsList(address, code) ? [value] : value;
 }
 
 function guessDeclared(name: string, text: string, file: string): Value | undefined {

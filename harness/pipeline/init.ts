@@ -4,6 +4,7 @@ import { deriveChecks } from '../checks/derive.js';
 import type { Check } from '../checks/schema.js';
 import { isScenarioFile } from '../scenario/file.js';
 import type { ScenarioSpec } from '../scenario/schema.js';
+import { TERRAFORM_CODE } from '../scenario/targets.js';
 import { UsageError } from '../source/errors.js';
 import type { Finding } from '../source/finding.js';
 import { displayPath } from '../source/location.js';
@@ -96,22 +97,18 @@ function nameAfter(source?: string): string {
   return stem.replace(/[^\w.-]+/g, '-').replace(/^\W+|\W+$/g, '') || 'config';
 }
 
-function isTerraform(file: string): boolean {
-  return /\.(tf|tofu)(\.json)?$/.test(file);
-}
-
 async function isTerraformFolder(source: string): Promise<boolean> {
   const stats = await stat(source).catch(() => undefined);
   if (!stats) throw new UsageError(`no such file or folder: ${source}`);
   if (stats.isDirectory()) {
-    if ((await readdir(source)).some(isTerraform)) return true;
+    if ((await readdir(source)).some((name) => TERRAFORM_CODE.test(name))) return true;
     throw new UsageError(`${source} holds no .tf file`, { fix: 'name a user-data file or a Terraform folder' });
   }
   if (isScenarioFile(source))
     throw new UsageError(`${source} is a scenario already`, { fix: 'run it with bootcheck run' });
   if (/\.tfvars(\.json)?$/.test(source))
     throw new UsageError(`${source} holds variables`, { fix: 'name the template, and give this file with --var-file' });
-  if (isTerraform(source)) throw new UsageError(`${source} is Terraform code`, { fix: 'name its folder' });
+  if (TERRAFORM_CODE.test(source)) throw new UsageError(`${source} is Terraform code`, { fix: 'name its folder' });
   return false;
 }
 

@@ -11,7 +11,7 @@ import { validateScenario } from './validate.js';
 /** A scenario's name, folder or file, a bare user-data file, a Terraform folder, or a scenario written in code. */
 export type Target = string | (ScenarioSpec & { name?: string });
 
-const TERRAFORM_CODE = /\.(tf|tofu)(\.json)?$/;
+export const TERRAFORM_CODE = /\.(tf|tofu)(\.json)?$/;
 
 /** The scenario files of a folder: its own, and those of the folders directly in it. */
 async function scenarioFilesIn(folder: string, deep: boolean): Promise<string[]> {

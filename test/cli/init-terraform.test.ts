@@ -58,6 +58,19 @@ test.each([
   expect(byAddress(address)).toEqual(value);
 });
 
+test.each(['private_subnets', 'subnet_list'])('a count by the length of %s makes one instance', async (name) => {
+  const main = `module "vpc" { source = "acme/vpc/aws" }
+resource "aws_instance" "a" {
+  count = length(module.vpc.${name})
+  user_data = "#!/bin/sh\\necho \${length(module.vpc.name) > 0 ? module.vpc.name : "none"}"
+}`;
+  const cwd = folderWith({ 'infra/main.tf': main });
+  await bootcheck(['init', 'infra'], { cwd });
+  expect(await bootcheck(['render', 'infra'], { cwd })).toMatchObject({
+    stdout: '#!/bin/sh\necho placeholder-vpc-name',
+  });
+});
+
 test('an error that every instance has is said once', async () => {
   const cwd = folderWith({ 'infra/main.tf': 'resource "aws_instance" "a" {\n  count = 3\n  user_data = nope()\n}\n' });
   const { exitCode, stderr } = await bootcheck(['init', 'infra'], { cwd });
