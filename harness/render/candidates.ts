@@ -1,5 +1,5 @@
 import type { Location } from '../source/location.js';
-import { attempt, Fault, LimitReached, placed, renderWarning } from '../terraform/faults.js';
+import { attempt, Fault, LimitReached, placed, renderWarning, Unknowable } from '../terraform/faults.js';
 import { installedFolder } from '../terraform/modules/installed.js';
 import type { Module } from '../terraform/modules/module.js';
 import { type Plan, plannedResources, plannedSettings } from '../terraform/modules/plan.js';
@@ -22,14 +22,22 @@ export interface Candidate {
   image: () => Image | undefined;
 }
 
-/** `passedOver` gets a sentence for each resource that seems to send user-data and gives no candidate. */
-export function candidatesIn(module: Module, passedOver: string[]): Candidate[] {
+interface Search {
+  /** The machines of the plan, if there is one. */
+  planned: readonly Candidate[];
+  /** Gets a sentence for each resource that seems to send user-data and gives no candidate. */
+  passedOver: string[];
+}
+
+export function candidatesIn(module: Module, search: Search): Candidate[] {
+  const { planned, passedOver } = search;
+  const isPlanned = module.prefix !== '' && planned.some((one) => one.address.startsWith(module.prefix));
   return [...module.config.blocks].flatMap(([name, block]) => {
     const address = module.prefix + name;
     const [type = ''] = block.labels;
     const kind = kindOf(block);
     try {
-      if (block.type === 'module') return candidatesBelow(module, block, address, passedOver);
+      if (block.type === 'module') return candidatesBelow(module, block, address, search);
       if (!kind && block.type === 'resource' && isGivenUserData(block) && !MACHINES.has(type))
         passedOver.push(`${address} is of a type that is not read: name its user-data file instead.`);
       if (!kind) return [];
@@ -47,6 +55,8 @@ export function candidatesIn(module: Module, passedOver: string[]): Candidate[] 
       });
     } catch (error) {
       if (!(error instanceof Fault) || error instanceof LimitReached) throw error;
+      // The plan lists each instance that this module has.
+      if (isPlanned && error instanceof Unknowable) return [];
       const settings = (): never => {
         throw error;
       };
@@ -65,16 +75,22 @@ export function plannedCandidates(plan: Plan, at: Location): Candidate[] {
   });
 }
 
-function candidatesBelow(module: Module, block: Block, address: string, passedOver: string[]): Candidate[] {
+function candidatesBelow(module: Module, block: Block, address: string, search: Search): Candidate[] {
   const local = module.sourceOf(block);
   if (!local && !isGivenUserData(block)) return [];
   const dir = local ?? installedFolder([...module.calls, ...block.labels], module.run);
-  if (dir) return module.children(block, dir).flatMap((child) => candidatesIn(child.module, passedOver));
+  if (dir) return module.children(block, dir).flatMap((child) => candidatesIn(child.module, search));
+  if (search.planned.some((one) => covers(address, one.address))) return [];
   const message = `${address} is given user-data, but the module is not installed.`;
   const fix = 'Run terraform get (or init) in the folder, or use --plan.';
   module.run.warnings.push(renderWarning('config-not-read', message, block.at, fix));
-  passedOver.unshift(`${message} ${fix}`);
+  search.passedOver.unshift(`${message} ${fix}`);
   return [];
+}
+
+/** An address also stands for its instances, and a module's for all that is in it. */
+export function covers(wanted: string, address: string): boolean {
+  return address === wanted || address.startsWith(`${wanted}[`) || address.startsWith(`${wanted}.`);
 }
 
 function isGivenUserData(block: Block): boolean {

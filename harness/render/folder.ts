@@ -10,7 +10,7 @@ import { configFiles } from '../terraform/modules/config.js';
 import type { Module } from '../terraform/modules/module.js';
 import { type Plan, planSchema } from '../terraform/modules/plan.js';
 import { valuesAt } from '../terraform/modules/settings.js';
-import { type Candidate, candidatesIn, plannedCandidates } from './candidates.js';
+import { type Candidate, candidatesIn, covers, plannedCandidates } from './candidates.js';
 import { deliveredBy } from './decode.js';
 import { describeMachine } from './describe-machine.js';
 import { type Content, failedRendering, requireFile, toRendering } from './findings.js';
@@ -39,7 +39,7 @@ function renderResources(request: RenderRequest, run: Run): Rendering[] {
   const { root, variables } = loadRoot(request, run, plan);
   const planned = plan && at ? plannedCandidates(plan, at) : [];
   const passedOver: string[] = [];
-  const configured = candidatesIn(root, passedOver).filter(
+  const configured = candidatesIn(root, { planned, passedOver }).filter(
     (one) => !planned.some((other) => covers(one.address, other.address)) || attempt(one.settings),
   );
   const all = [...configured, ...planned.filter((one) => !configured.some(({ address }) => address === one.address))];
@@ -84,11 +84,6 @@ function contentOf(candidate: Candidate, fallback: Candidate | undefined, root: 
     if (planned) return planned;
     throw error;
   }
-}
-
-/** An address also stands for its instances, and a module's for all that is in it. */
-function covers(wanted: string, address: string): boolean {
-  return address === wanted || address.startsWith(`${wanted}[`) || address.startsWith(`${wanted}.`);
 }
 
 function select(candidates: Candidate[], { keys, overrides, locate }: RenderRequest): Candidate[] {

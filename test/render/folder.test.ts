@@ -185,6 +185,34 @@ test('a remote module that is given user-data is read once it is installed', asy
 });
 
 test.each([
+  ['is not installed', {}],
+  [
+    'has a count that only the plan knows',
+    {
+      '.terraform/modules/modules.json': '{"Modules": [{"Key": "vm", "Dir": "vm"}]}',
+      'vm/main.tf': `variable "user_data" {}
+        data "x" "y" {}
+        resource "aws_instance" "a" { user_data = var.user_data }
+        resource "aws_instance" "spare" {
+          count = data.x.y.spares
+          user_data = var.user_data
+        }`,
+    },
+  ],
+])('a plan settles a remote module that %s', async (_, installed) => {
+  const resources = [{ address: 'module.vm.aws_instance.a', type: 'aws_instance', values: { user_data: '#!' } }];
+  const files = {
+    'main.tf': 'module "vm" {\n source = "acme/vm/aws"\n user_data = "#!"\n}',
+    plan: JSON.stringify({
+      format_version: '1.2',
+      planned_values: { root_module: { child_modules: [{ resources }] } },
+    }),
+  };
+  const all = await renderAll({ ...files, ...installed }, { terraform: { plan: 'plan' } });
+  expect(all).toMatchObject([{ address: 'module.vm.aws_instance.a', findings: [] }]);
+});
+
+test.each([
   ['resource "hcloud_server" "a" { user_data = "#!" }', 'hcloud_server.a is of a type that is not read'],
   [azure('"IyE="\ncount = 0'), 'azurerm_linux_virtual_machine.a makes no instance'],
 ])('a folder that sends nothing says why: %j', async (main, reason) => {
