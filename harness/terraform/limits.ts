@@ -16,8 +16,12 @@ export const LIMITS = {
   nesting: 100,
   recursion: 32,
   evaluationDepth: 400,
-  /** See `weightOf`. */
+  /** Of what one function or loop makes. See `weightOf`. */
   valueWeight: 300_000,
+  /** Of any value, where a member that is shared counts each time. */
+  sharedWeight: 1_000_000,
+  /** The operands, steps and heredoc lines of one expression. */
+  terms: 300_000,
   steps: 10_000_000,
   instances: 1000,
   numberDigits: 1000,
@@ -44,9 +48,8 @@ export function checkNesting(depth: number, at?: Location): void {
   if (depth > LIMITS.nesting) throw pastLimit(`This is nested deeper than the limit of ${LIMITS.nesting} levels.`, at);
 }
 
-export function checkWeight(weight: number): void {
-  if (weight > LIMITS.valueWeight)
-    throw pastLimit(`A value grows past the limit of ${LIMITS.valueWeight.toLocaleString('en')} elements.`);
+export function checkWeight(weight: number, limit: number = LIMITS.valueWeight): void {
+  if (weight > limit) throw pastLimit(`A value grows past the limit of ${limit.toLocaleString('en')} elements.`);
 }
 
 export function inMiB(bytes: number): string {

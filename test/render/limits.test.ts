@@ -1,15 +1,15 @@
 // Inputs that are small to write and huge to work out, through the real command line under caps on memory and time.
+// Those that take seconds to reach their limit are in test/full/render-limits.test.ts.
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { cappedBootcheck } from '../support/capped.js';
 
 const lines = (count: number, line: (n: number) => string) =>
   Array.from({ length: count }, (_, n) => line(n)).join('\n');
-const loops = (depth: number, head: string, body: string) =>
-  `%{ for a in ${head} }`.repeat(depth) + body + '%{ endfor }'.repeat(depth);
-const doubling = (seed: string) => `%{ for a in ["${seed}"] }${loops(50, '["${a}${a}"]', '${a}')}%{ endfor }`;
 const YAML = '${jsonencode(yamldecode(file("data")))}';
 const JSON_FILE = '${jsonencode(jsondecode(file("data")))}';
+const shared = (use: string) =>
+  `%{ for a in [[for n in range(990) : {}]] }\${${use.replaceAll('BIG', '[for n in range(1000) : a]')}}%{ endfor }`;
 const GZIP_BOMB = gzipSync(Buffer.alloc(40 * 2 ** 20));
 
 test.for([
@@ -17,19 +17,17 @@ test.for([
   ['nested brackets', `\${${'['.repeat(500_000)}}`, '100 levels'],
   ['nested directives', '%{ if true }'.repeat(5000), '100 levels'],
   ['a template that calls itself twice', '${templatefile("a.tftpl", {})}'.repeat(2), '32 levels'],
-  ['empty loops', loops(4, 'range(1000)', ''), '10,000,000 steps'],
-  ['loops that write', loops(3, 'range(1000)', 'x${a}\n'), '1,200,000 pieces'],
-  ['loops that collect', `\${${'[for a in range(1000) : '.repeat(3)}a]]]}`, '300,000 elements'],
-  ['a word that doubles', doubling('word'), '32 MiB'],
-  ['a line that doubles', doubling('x\\n'), '1,200,000 pieces'],
   ['a width', '${format("%99999999999s", "")}', '32 MiB'],
   ['an indent', '${indent(1e12, "a")}', '32 MiB'],
   ['a long text taken apart', '${substr(format("%30000000s", ""), 0, 1)}', '4 MiB'],
   ['a product', '${setproduct(range(1000), range(1000))}', '300,000 elements'],
+  ['a long list', `\${[${'1,'.repeat(4_000_000)}]}`, '300,000 terms'],
+  ['a long path', `\${${'a.'.repeat(4_000_000)}a}`, '300,000 terms'],
+  ['a copy of what is shared', shared('sensitive(BIG)'), '300,000 elements'],
+  ['a set of what is shared', shared('toset(BIG)'), '300,000 elements'],
   ['a number', '${1e999999999}', '1000 digits'],
-  ['a quadratic search', '${length(regexall(" *x| ", format("%2000000s", "")))}', '5s'],
   ['a repeated group', `\${replace(format("%1000000s", ""), "/.+/", "${'$0'.repeat(1000)}")}`, '32 MiB'],
-  ['YAML aliases', YAML, '300,000 elements', `- &a0 x\n${lines(40, (n) => `- &a${n + 1} [*a${n}, *a${n}]`)}`],
+  ['YAML aliases', YAML, '1,000,000 elements', `- &a0 x\n${lines(40, (n) => `- &a${n + 1} [*a${n}, *a${n}]`)}`],
   [
     'YAML merges',
     YAML,
@@ -59,7 +57,7 @@ test.for([
     '400 expressions',
     lines(90, (n) => `a${n} = ${'upper("x${'.repeat(20)}local.a${n + 1}${'}")'.repeat(20)}`),
   ],
-  ['locals that double', '300,000 elements', lines(90, (n) => `a${n} = [local.a${n + 1}, local.a${n + 1}]`)],
+  ['locals that double', '1,000,000 elements', lines(90, (n) => `a${n} = [local.a${n + 1}, local.a${n + 1}]`)],
 ])('%s is refused', async ([, limit, locals]) => {
   const main = `locals {\n${locals}\na90 = 1\n}\nresource "aws_instance" "a" { user_data = local.a0 }`;
   const { exitCode, stderr } = await cappedBootcheck(['render', '.'], { 'main.tf': main });

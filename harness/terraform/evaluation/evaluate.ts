@@ -3,7 +3,18 @@ import { checkWeight, LIMITS, pastLimit } from '../limits.js';
 import type { Expression, ExpressionOf, Loop } from '../syntax/tree.js';
 import { asBool, asNumber, asText, describe, kindName, mismatch } from '../values/expect.js';
 import { convert, typeOf, unify } from '../values/types.js';
-import { bool, deferring, known, mapping, number, sequence, string, type Value, weightOf } from '../values/value.js';
+import {
+  addedWeight,
+  bool,
+  deferring,
+  known,
+  mapping,
+  number,
+  sequence,
+  string,
+  type Value,
+  weightOf,
+} from '../values/value.js';
 import { evaluateCall } from './call.js';
 import { evaluateBinary } from './operators.js';
 import type { Scope } from './run.js';
@@ -133,11 +144,12 @@ export function* roundsOf(loop: Loop, scope: Scope): Generator<Scope> {
 function evaluateFor(node: ExpressionOf<'for'>, scope: Scope): Value {
   const items: Value[] = [];
   const groups = new Map<string, Value[]>();
+  const seen = new Set<object>();
   let weight = 0;
   for (const round of roundsOf(node, scope)) {
     if (node.condition && !evaluateAs(asBool, node.condition, round)) continue;
     const value = evaluateMember(node.value, round);
-    weight += weightOf(value);
+    weight += addedWeight(value, seen);
     checkWeight(weight);
     if (!node.key) {
       items.push(value);

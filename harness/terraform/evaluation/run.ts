@@ -18,7 +18,7 @@ export class Run {
   readonly givenValues = new Map<string, Value>();
   warnings: Finding[] = [];
   templateDepth = 0;
-  /** How long regular expressions have taken so far. */
+  /** How much processor time regular expressions have taken so far. */
   regexMs = 0;
   /** How many expressions are being evaluated, one inside the other. */
   depth = 0;

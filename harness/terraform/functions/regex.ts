@@ -1,5 +1,5 @@
 import { RE2JS } from 're2js';
-import { interruptAfter } from '../../source/interrupt.js';
+import { interruptPatiently, processorMs } from '../../source/interrupt.js';
 import { invalid } from '../faults.js';
 import { checkTextLength, checkWeight, LIMITS, pastLimit } from '../limits.js';
 import { asText, describe } from '../values/expect.js';
@@ -11,6 +11,7 @@ type Matcher = ReturnType<RE2JS['matcher']>;
 
 const COMPILE_STEPS = 100;
 const MATCH_STEPS = 10;
+const UNTIMED_WORK = 10_000_000;
 
 function compile(pattern: string, written: Value, { run }: Call): RE2JS {
   run.spend(COMPILE_STEPS + pattern.length);
@@ -22,20 +23,27 @@ function compile(pattern: string, written: Value, { run }: Call): RE2JS {
 }
 
 /** One search takes linear time, but a long pattern, or a search from each match on, can still take hours. */
-function inTime(work: () => Value, { run }: Call): Value {
+function inTime(pattern: Value, text: Value, { run }: Call, work: () => Value): Value {
   const tooLong = (): Error => pastLimit(`Regular expressions take more than the limit of ${LIMITS.regexSeconds}s.`);
   const msLeft = Math.ceil(LIMITS.regexSeconds * 1000 - run.regexMs);
   if (msLeft <= 0) throw tooLong();
-  // Setting the timer up is not counted: on a busy machine it takes longer than most searches.
-  const timed = (): Value => {
-    const started = performance.now();
+  const counted = (): Value => {
+    const started = processorMs();
     try {
       return work();
     } finally {
-      run.regexMs += performance.now() - started;
+      run.regexMs += processorMs() - started;
     }
   };
-  return interruptAfter(msLeft, timed, tooLong);
+  // A timer is a thread, which costs more than a small search does.
+  const isSmall = mostWork(asText(pattern), asText(text)) <= UNTIMED_WORK;
+  return isSmall ? counted() : interruptPatiently(msLeft, counted, tooLong);
+}
+
+/** Each state of the pattern at each character, again from each match on. */
+function mostWork(pattern: string, text: string): number {
+  const counts = Array.from(pattern.matchAll(/\{(?:\d+,)?(\d+),?\}/g), ([, count]) => Number(count) + 1);
+  return counts.reduce((states, count) => states * count, pattern.length) * (text.length + 1) ** 2;
 }
 
 /** As in Go, an empty match right after another match does not count. */
@@ -101,11 +109,15 @@ function firstMatch(pattern: Value, text: Value, call: Call): Value {
 function replace(text: Value, search: Value, replacement: Value, call: Call): Value {
   if (!/^\/.*\/$/s.test(asText(search)))
     return edited(text, textReplacements(asText(text), asText(search), asText(replacement)), call);
-  return inTime(() => edited(text, regexReplacements(asText(text), search, asText(replacement), call), call), call);
+  return inTime(search, text, call, () =>
+    edited(text, regexReplacements(asText(text), search, asText(replacement), call), call),
+  );
 }
 
 export const regexFunctions: Functions = {
-  regex: binary((pattern, text, call) => inTime(() => firstMatch(pattern, text, call), call)),
-  regexall: binary((pattern, text, call) => inTime(() => sequence('list', [...captures(pattern, text, call)]), call)),
+  regex: binary((pattern, text, call) => inTime(pattern, text, call, () => firstMatch(pattern, text, call))),
+  regexall: binary((pattern, text, call) =>
+    inTime(pattern, text, call, () => sequence('list', [...captures(pattern, text, call)])),
+  ),
   replace: ternary(replace),
 };

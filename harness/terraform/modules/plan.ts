@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import type { Location } from '../../source/location.js';
 import type { Run } from '../evaluation/run.js';
-import { renderError, Unknowable } from '../faults.js';
+import { LimitReached, renderError, Unknowable } from '../faults.js';
 import { fromData } from '../functions/json.js';
+import type { Value } from '../values/value.js';
 import type { Settings } from './settings.js';
 
 const data = z.record(z.string(), z.unknown());
@@ -51,8 +52,18 @@ export function offerPlannedValues(plan: Plan, run: Run): void {
       if (content === null || run.givenValues.has(`${address}.${name}`)) continue;
       // Azure calls all custom data sensitive, and masking every line of it would leave nothing to read.
       const isSecret = sensitive[name] === true && !/^(custom_data|user_data.*|rendered)$/.test(name);
-      run.givenValues.set(`${address}.${name}`, isSecret ? run.conceal(fromData(content)) : fromData(content));
+      run.givenValues.set(`${address}.${name}`, isSecret ? run.conceal(fromData(content)) : offered(content));
     }
+}
+
+/** Most of a plan has nothing to do with user-data, so an attribute past a limit is refused only where it is used. */
+function offered(content: unknown): Value {
+  try {
+    return fromData(content);
+  } catch (error) {
+    if (!(error instanceof LimitReached)) throw error;
+    return { kind: 'unknown', reasons: () => error.findings.map(({ rule, message }) => renderError(rule, message)) };
+  }
 }
 
 export function plannedSettings({ address, values }: PlannedResource, plan: Plan, at: Location): Settings {

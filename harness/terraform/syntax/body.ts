@@ -26,6 +26,7 @@ function parseItems(cursor: Cursor): Body {
   const body: Body = { attributes: new Map(), blocks: [] };
   for (cursor.skipSpace(true); !cursor.atEnd && !cursor.sees('}'); cursor.skipSpace(true)) {
     const at = cursor.here();
+    cursor.startExpression();
     const name = cursor.identifier('an argument or a block');
     if (cursor.take('=')) {
       const earlier = body.attributes.get(name);

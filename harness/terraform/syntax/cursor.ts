@@ -1,7 +1,7 @@
 import type { Location } from '../../source/location.js';
 import type { MappedText } from '../../source/mapped-text.js';
 import { Fault, renderError } from '../faults.js';
-import { checkNesting } from '../limits.js';
+import { checkNesting, LIMITS, pastLimit } from '../limits.js';
 
 export const IDENTIFIER = /[\p{ID_Start}_][\p{ID_Continue}-]*/uy;
 const LINE_COMMENT = /(?:#|\/\/)[^\n]*/y;
@@ -28,6 +28,7 @@ export class Cursor {
   /** In a body and in an object a line's end ends the expression; inside brackets it is space. */
   #linesMatter = false;
   #depth = 0;
+  #terms = 0;
   #line?: { at: Location; start: number; end: number };
 
   constructor(readonly source: MappedText) {
@@ -102,6 +103,16 @@ export class Cursor {
     const name = this.match(IDENTIFIER);
     if (name === undefined) throw this.expected(what);
     return name;
+  }
+
+  /** An argument, or a sequence at the top of a template, starts here. */
+  startExpression(): void {
+    this.#terms = 0;
+  }
+
+  countTerm(): void {
+    if (++this.#terms <= LIMITS.terms) return;
+    throw pastLimit(`This expression is past the limit of ${LIMITS.terms.toLocaleString('en')} terms.`, this.here());
   }
 
   /** Parses one level further in. */

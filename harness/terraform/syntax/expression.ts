@@ -50,6 +50,7 @@ function parseUnary(cursor: Cursor): Expression {
 function parseSteps(cursor: Cursor, dotsOnly: boolean): Step[] {
   const steps: Step[] = [];
   for (;;) {
+    cursor.countTerm();
     if (!cursor.sees('...') && cursor.take('.')) {
       const at = cursor.here();
       const index = cursor.match(/\d+/y);

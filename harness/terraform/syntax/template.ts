@@ -23,6 +23,7 @@ export function parseTemplate(source: MappedText): Template {
   const warnings: Finding[] = [];
   while (!cursor.atEnd && errors.length < LIMITS.findings) {
     const start = cursor.offset;
+    cursor.startExpression();
     try {
       tokens.push(cursor.matchHere(LONE_RETURN) ? restAsText(cursor, warnings) : nextToken(cursor, LINE_TEXT_END));
     } catch (error) {
@@ -76,6 +77,7 @@ export function parseHeredoc(cursor: Cursor): TemplatePart[] {
         at,
         `End it with ${marker} alone on a line, and a line break.`,
       );
+    cursor.countTerm();
     tokens.push(nextToken(cursor, LINE_TEXT_END));
   }
   stripSpace(tokens);

@@ -1,7 +1,7 @@
 import { invalid } from '../faults.js';
 import { setOf } from './compare.js';
 import { asBool, asEntries, asItems, asNumber, asString, mismatch } from './expect.js';
-import { bool, mapping, membersOf, NULL, number, sequence, type Value } from './value.js';
+import { bool, checkCopyable, mapping, membersOf, NULL, number, sequence, type Value } from './value.js';
 
 export type Type =
   | { kind: 'any' | 'string' | 'number' | 'bool' }
@@ -12,6 +12,7 @@ export type Type =
 export const ANY: Type = { kind: 'any' };
 
 export function typeOf(value: Value): Type {
+  checkCopyable(value);
   switch (value.kind) {
     case 'null':
     case 'unknown':
@@ -78,6 +79,7 @@ export function unified(values: readonly Value[]): Value[] {
 
 export function convert(value: Value, type: Type): Value {
   if (type.kind === 'any' || value.kind === 'null' || value.kind === 'unknown') return value;
+  checkCopyable(value);
   const converted = convertKnown(value, type);
   return converted === value ? value : { ...converted, at: value.at, sensitive: value.sensitive };
 }

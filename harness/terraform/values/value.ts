@@ -2,7 +2,7 @@ import type { Finding } from '../../source/finding.js';
 import type { Location } from '../../source/location.js';
 import { MappedText } from '../../source/mapped-text.js';
 import { Unknowable } from '../faults.js';
-import { checkNesting, checkTextLength, checkWeight } from '../limits.js';
+import { checkNesting, checkTextLength, checkWeight, LIMITS } from '../limits.js';
 import { BigFloat } from './number.js';
 
 interface Marks {
@@ -91,7 +91,7 @@ function measure(members: Iterable<Value>): Measures & Marks {
     if ('depth' in member) measures.depth = Math.max(measures.depth, member.depth + 1);
     if (member.sensitive) measures.sensitive = true;
   }
-  checkWeight(measures.weight);
+  checkWeight(measures.weight, LIMITS.sharedWeight);
   checkNesting(measures.depth);
   return measures;
 }
@@ -100,6 +100,20 @@ function measure(members: Iterable<Value>): Measures & Marks {
 export function weightOf(value: Value): number {
   if (value.kind === 'string') return 1 + Math.floor(value.text.length / CHARACTERS_PER_ELEMENT);
   return 'weight' in value ? value.weight : 1;
+}
+
+/** The weight of what is not in `seen` yet, which then is: a shared member takes up memory only once. */
+export function addedWeight(value: Value, seen: Set<object>): number {
+  const members = 'items' in value ? value.items : 'entries' in value ? value.entries : undefined;
+  if (!members) return weightOf(value);
+  if (seen.has(members)) return 1;
+  seen.add(members);
+  return membersOf(value).reduce((sum, member) => sum + addedWeight(member, seen), 1);
+}
+
+/** A copy shares no member, so it must keep within the lower of the two limits. */
+export function checkCopyable(value: Value): void {
+  checkWeight(weightOf(value));
 }
 
 export function known(value: Value): Known {
@@ -123,6 +137,7 @@ export function membersOf(value: Value): readonly Value[] {
 
 /** The same collection with each member changed. */
 export function mapMembers(value: Value, change: (member: Value) => Value): Value {
+  checkCopyable(value);
   if ('items' in value) return { ...value, ...sequence(value.kind, value.items.map(change)) };
   if (!('entries' in value)) return value;
   const pairs = Array.from(value.entries, ([key, member]) => [key, change(member)] as const);
