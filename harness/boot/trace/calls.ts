@@ -21,6 +21,7 @@ export interface Call {
 const WRAPPING = /^(?:(?:sudo(?: -[EHn]+)*|env|exec|nohup|nice|timeout \d+[smh]?|cloud-init-per \w+ \S+|\w+=\S*) )*/;
 const SHELL = /^(?:(?:\/usr)?\/bin\/)?(?:ba|da)?sh (?:-[eux]*o (?:pipefail|errexit|nounset|xtrace) |-[eux]+ )*/;
 const LITERAL_PATH = /^[\w./@+][\w./@+-]*$/;
+const HIDDEN_FILES = /(^|\/)\.[*?[]/;
 const ONLY_LOGS = /^(tee|logger)$/;
 
 export function operandsOf({ command }: Statement): readonly PipelineNode[] {
@@ -57,6 +58,11 @@ function readCall(operand: PipelineNode, functions: ShellFunctions): Omit<Call, 
   const words = [command.name, ...command.args].map((word) => plainText(word)).join(' ');
   const unwrapped = words.replace(WRAPPING, '');
   const [path = ''] = unwrapped.replace(SHELL, '').split(' ');
+  // The caller would open the marked copy, or match the hidden name that the real file has meanwhile.
+  const opensIt = command.redirects.some(
+    (it) => 'target' in it && posix.basename(it.target?.value ?? '') === posix.basename(path),
+  );
+  if (opensIt || command.args.some(({ text }) => HIDDEN_FILES.test(text))) return undefined;
   return LITERAL_PATH.test(path) ? { path, reads: SHELL.test(unwrapped), piped: loggers.length > 0 } : undefined;
 }
 

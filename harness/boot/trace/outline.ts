@@ -43,9 +43,12 @@ const OBSTACLES: [RegExp, string][] = [
   [/(^|\n)[^#\n]*\btrap\s.{0,1000}\s(DEBUG|RETURN)\b/, 'it traps DEBUG or RETURN'],
   [/^#!\S+ -[a-z]*v|(^|\n)[^#\n]*\bset +(-[a-z]*v|-o +verbose)/, 'it echoes its own text with `set -v`'],
   [/\bBASH_XTRACEFD=/, 'it sets BASH_XTRACEFD'],
+  [/(>|\btee +(-a +)?) *"?\$\{?(0|BASH_SOURCE(\[0\])?)\}?"?(?![^\s;&|<])/, 'it writes to its own file'],
 ];
 /** With these, a mark in a list could be seen from outside that list. */
 const KEEP_TO_THE_TOP = /PIPESTATUS|\b(declare|typeset) +-f *($|[;)|>&])/m;
+/** Such a trap would find the last mark in `$BASH_COMMAND`. */
+const TRAPS_EXIT = /\btrap\s.{0,1000}\s(EXIT|0)\b/;
 
 /** Finds the steps of a `sh` or `bash` script, and where marks can go without changing what it does. */
 export function outlineScript(code: string): Outline {
@@ -81,7 +84,7 @@ class Outliner {
     readonly code: string,
     readonly functions: ShellFunctions,
   ) {
-    this.goesDeep = !KEEP_TO_THE_TOP.test(code);
+    this.goesDeep = !KEEP_TO_THE_TOP.test(code) && !(code.includes('BASH_COMMAND') && TRAPS_EXIT.test(code));
   }
 
   readList(statements: readonly Statement[], top: boolean, repeats: boolean): Step[] {

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import type { UserData } from '../../userdata/model.js';
 import type { Script } from '../../userdata/scripts.js';
 import { callsIn, mayCall } from './calls.js';
@@ -22,6 +23,9 @@ export function scriptsCalled(userData: UserData): Script[] {
   const files = new Map(userData.scripts.filter(({ kind }) => kind === 'file').map((file) => [file.name, file]));
   // The shell parser takes a carriage return for a space, and no shell does.
   const uncalled = new Set([...files.values()].filter((file) => isShell(file) && !file.code.includes('\r')));
+  const watched = pathsWatched(userData);
+  for (const file of uncalled)
+    if (watched.has(file.name) || watched.has(posix.dirname(file.name))) uncalled.delete(file);
   const called: Script[] = [];
   const callers = scriptsRun(userData);
   for (const caller of callers) {
@@ -34,6 +38,13 @@ export function scriptsCalled(userData: UserData): Script[] {
     callers.push(...found);
   }
   return called;
+}
+
+/** By systemd path units, which the swap for a marked copy would set off. */
+function pathsWatched({ files }: UserData): Set<string> {
+  const units = files.filter(({ path }) => path?.endsWith('.path')).map(({ content }) => content?.text ?? '');
+  const settings = units.join('\n').matchAll(/^Path(?:Changed|Modified)=(\S+)/gm);
+  return new Set([...settings].map(([, path = '']) => posix.resolve('/', path)));
 }
 
 /** A file without a `#!` line is read by a shell, whoever starts it. */

@@ -44,6 +44,8 @@ class TracedRun:
         self.marks: list[Mark] = []
         self.repeats = 0
         self.shell = ""
+        # Processes that are older than the call, and so are not the shell that it starts.
+        self.strangers: set[str] = set()
         self.links: str | None = None
         self.listener: threading.Thread | None = None
         # The script that the running command started.
@@ -98,10 +100,12 @@ class TracedRun:
                 reply.write(b"\n")
 
     def answer(self, number: str, status: str, shell: str) -> None:
-        self.shell = self.shell or shell
+        # A background job or a unit may have opened the marked copy in the same moment.
         if number == "first":
-            return self.swap.take_out()
-        # A background job may have opened the marked copy in the same moment.
+            self.swap.take_out()
+            if not self.shell and shell not in self.strangers and not (self.depth and is_unit(shell)):
+                self.shell = shell
+            return
         if shell != self.shell:
             return
         mark = self.marks[int(number)]
@@ -117,6 +121,7 @@ class TracedRun:
         call = mark.calls and not is_last_repeat and self.depth < MOST_DEPTH and self.session.admit_call(mark, shell)
         if call:
             self.called = TracedRun(self.session, *call, depth=self.depth + 1)
+            self.called.strangers = set(os.listdir("/proc")) - {shell}
             self.called.begin()
 
     def take_notes(self, mark: Mark, status: int, is_last_repeat: bool) -> None:
@@ -162,6 +167,11 @@ class TracedRun:
 
     def record(self, event: str, **fields: Any) -> None:
         self.session.record(event, depth=self.depth, **fields)
+
+
+def is_unit(pid: str) -> bool:
+    with open(f"/proc/{pid}/status") as status:
+        return "PPid:\t1\n" in status
 
 
 def hash_of(path: str) -> str | None:
