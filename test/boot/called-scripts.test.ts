@@ -93,9 +93,40 @@ test.each([
   ],
   ['whose log cannot be opened', 'true', '@/setup.sh > /missing/log', ['command-failed - "@/setup.sh > /missing/log"']],
   ['that calls itself', '[ $# = 9 ] || ./setup.sh x "$@"', '@/setup.sh', []],
+  ['that logs beside itself', 'exec > "$0.log"\nfalse\ntrue', '@/setup.sh', ['command-failed false']],
   ['that removes itself', 'rm "$0"\nfalse\ntrue', '@/setup.sh', ['command-failed false']],
 ])('a script %s', async (_, body, entry, expected) => {
   expect((await run({ 'setup.sh': `#!/bin/bash\n${body}` }, [entry, 'true'])).blamed).toEqual(expected);
+});
+
+describe('what install scripts do in passing', () => {
+  const STAND_INS = 'systemctl() { return $STATUS; }; useradd() { return $STATUS; }; export -f systemctl useradd';
+  const rulesOf = async (line: string) => {
+    const { findings } = await run({ 'setup.sh': `#!/bin/bash\n${STAND_INS}\n${line}\ntrue` }, ['@/setup.sh']);
+    return findings.map(({ severity, rule }) => `${severity} ${rule}`);
+  };
+
+  test.each([
+    'grep -q x /dev/null',
+    'echo a | grep x',
+    'id no-such-user',
+    'command -v nosuch',
+    'rm missing',
+    'tidy() { STATUS=5 systemctl stop absent; }; tidy',
+    'count=$(grep -c x /dev/null)',
+    'set -o pipefail; word=$(yes | head -1)',
+    'STATUS=3 systemctl --no-pager status app',
+    'STATUS=9 useradd root',
+  ])('only warns: %s', async (line) => {
+    expect(await rulesOf(line)).toEqual(['warning command-failure-ignored']);
+  });
+
+  test.each(['grep -q x /missing', 'rm .', 'STATUS=5 systemctl start absent', 'set -e; id no-such-user'])(
+    'is told from a fault: %s',
+    async (line) => {
+      expect(await rulesOf(line)).toEqual(['error command-failed']);
+    },
+  );
 });
 
 test('a script without a #! line, called by another', async () => {
@@ -137,6 +168,35 @@ test('the script and its caller see the real file, and their own arguments, inpu
   ]);
   expect(behaviour.output).toMatch(/^\.\/setup.sh 2 a b 2$[\s\S]*^input\n1\n7$[\s\S]*^same$/m);
   expect(trace).toContain('"depth": 1');
+});
+
+test.each([
+  ['that appends to itself', 'echo "echo appended" >> "$0"', './setup.sh'],
+  ['that is its own input', 'cksum', './setup.sh < setup.sh'],
+  ['that is given the hidden files', 'echo "$@"', './setup.sh .[a-z]*'],
+  ['that names its last command on exit', `trap 'echo "$BASH_COMMAND"' EXIT\nif true; then :; fi`, './setup.sh'],
+])('tracing changes nothing for a script %s', async (_, body, entry) => {
+  expect((await run({ 'setup.sh': `#!/bin/bash\n${body}` }, [entry])).blamed).toEqual([]);
+});
+
+test('a background job that opens the marked copy is not taken for the call', async () => {
+  const files = { 'a.sh': '#!/bin/bash\n[ "$1" = called ]\n[ "$1" = called ] || : > ran' };
+  const { blamed } = await run(files, [
+    'mkfifo go ran',
+    '(: < go; exec ./a.sh job) &',
+    // The call waits for its redirections while the copy is in place, until the job has run.
+    './a.sh called 3> go 4< ran',
+    'wait',
+  ]);
+  expect(blamed).toEqual([]);
+});
+
+test('a script that a path unit watches is not swapped', async () => {
+  const isPlanned = async (watched: string) => {
+    const text = configOf('/opt', { ...GOES_ON, 'a.path': `[Path]\nPathChanged=${watched}` }, ['@/setup.sh']);
+    return String(traceOverlay(await userDataOf(text)).files.at(-1)?.content).includes('missing');
+  };
+  expect(await Promise.all(['@/setup.sh', '@/', '@/other'].map(isPlanned))).toEqual([false, false, true]);
 });
 
 test('a script that is called very often is traced in its first calls', async () => {

@@ -43,6 +43,9 @@ describe('a failure is handled', () => {
     'state=$(false)\ncase $state in up) ;; esac',
     'log() {\n  [ -n "$(echo late >&2)" ] && echo more\n}\nlog a',
     'set -e\nset +e\nfalse\nset -e',
+    'set -e\nset +e\ncp /missing x\necho $?',
+    'until [ -f up ]; do\n  cp ready up\n  touch ready; sleep 0\ndone',
+    'f() { grep -q x /dev/null && echo there; }\nf',
     'pid=$(false)\nif [ -n "$pid" ]; then :; fi',
     'pid=$(false)\n[[ -z ${pid:-} ]] || kill $pid',
     'for i in 1 2 3; do\n  [ $i = 2 ]\n  [ $i = 2 ] && break\n  sleep 0\ndone',
@@ -52,8 +55,22 @@ describe('a failure is handled', () => {
   });
 });
 
+test.each([
+  ['set -e\nset +e\ncp /missing x\nset -e', 'command-failure-ignored:4'],
+  ['set -e\ntrue\nset +e\nfalse', 'command-failure-ignored:5'],
+  ['version=$(nosuchcommand)\nif [ "$version" = 2 ]; then :; fi', 'command-failure-ignored:2'],
+  ['f() { [ -d / ] && cp /missing x; }\nexport -f f\nf', 'command-failure-ignored:4'],
+  ['get() {\n  cp /missing x 2> /dev/null && chmod +x x\n}\nget', 'command-chain-stopped:3'],
+])('a failure that may be meant warns: %j', async (body, finding) => {
+  expect(brief((await inScript(body)).findings)).toEqual([`warning ${finding}`]);
+});
+
 describe('a failure is an error at its line', () => {
   test.each([
+    ['for f in /missing /; do\n  ls $f\n  for i in 1 2; do sleep 0; break; done\ndone', [3]],
+    ['for f in /missing /; do\n  ls $f\n  [ -f stop ] && break\n  sleep 0\ndone', [3]],
+    ['touch 1; i=0\nwhile [ $i -lt 2 ]; do\n  ls $i\n  sleep 0; i=$((i + 1))\ndone', [4]],
+    ['while true; do\n  for f in /missing /; do ls $f; done\n  sleep 0; break\ndone', [3]],
     ['false', [2]],
     ['true; false; true', [2]],
     ['false\nfalse', [2, 3]],

@@ -2,6 +2,7 @@ import type { Finding } from '../../source/finding.js';
 import { type History, wentDownAfter } from '../history/history.js';
 import { type CalledRun, type ScriptRun, statusOf, withCalls } from '../history/runs.js';
 import type { Execution } from '../trace/replay.js';
+import { findDoubts } from './doubts.js';
 import { findExcused, isFailure } from './handling.js';
 import { warnAbout } from './printed-errors.js';
 import { commandFailed, explainScriptFailure } from './script-failure.js';
@@ -25,6 +26,7 @@ export function explainCommands(run: ScriptRun, history: History, hiddenBy?: Scr
   const blamed = findBlamed(
     executions.filter((it) => it !== cut && hasFailed(it.status) && isFailure(it) && !excused.has(it)),
   );
+  const doubts = findDoubts(blamed, run);
   const fatal = !cut && hasFailed(statusOf(run)) ? explainScriptFailure(run, history, hiddenBy) : undefined;
   const callsBy = new Map<Execution, CalledRun[]>();
   for (const call of run.calls)
@@ -38,7 +40,10 @@ export function explainCommands(run: ScriptRun, history: History, hiddenBy?: Scr
     const survived = excused.has(execution) ? [] : calls.filter((call) => !isFailed(call));
     const inside = survived.flatMap((call) => explainCommands(call, history));
     if (execution === cut) return inside;
-    if (!isAtFault) return [...inside, ...warnAbout(execution, run, survived.flatMap(withCalls))];
+    if (!isAtFault)
+      return [...inside, ...warnAbout(execution, run, survived.flatMap(withCalls), excused.get(execution))];
+    const doubt = doubts.get(execution);
+    if (doubt && !isFatal) return [...inside, doubt];
 
     const failed = calls.findLast(isFailed);
     const cause = failed ? explainCommands(failed, history, isFatal ? hiddenBy : run) : [];

@@ -50,17 +50,21 @@ function endsInQuestion({ children, status }: Execution): boolean {
   return command.type === 'AndOr' && !isFailure(last) && (isTest(openingOf(command)) || last.output === '');
 }
 
+/** `handled`: a failure is expected. `allowed`: it is no error, but what it printed may show another than was meant. */
+export type Excuse = 'handled' | 'allowed';
+
 /** The executions that the script allows to fail. */
-export function findExcused(run: ScriptRun, userData: UserData): Set<Execution> {
-  const { executions, start } = run;
-  const checked = executions.filter(
-    (execution) => isChecked(execution) || (execution.status && isTested(execution.step)),
-  );
-  const answers = executions.filter((execution) => mayEndInQuestion(execution, run, userData));
-  return new Set([...checked, ...answers, ...withErrexitLifted(executions, start.text), ...triedAgain(executions)]);
+export function findExcused(run: ScriptRun, userData: UserData): Map<Execution, Excuse> {
+  const { executions } = run;
+  const allowed = executions.filter((it) => (it.status && isTested(it.step)) || mayEndInQuestion(it, run, userData));
+  const excused = new Map<Execution, Excuse>();
+  for (const execution of [...allowed, ...withErrexitLifted(run).forAWhile]) excused.set(execution, 'allowed');
+  for (const execution of [...executions.filter(isChecked), ...triedAgain(executions)])
+    excused.set(execution, 'handled');
+  return excused;
 }
 
-/** The same for a function with no marks inside, as one from a sourced file. Only its text can tell. */
+/** `endsInQuestion` for a function with no marks inside, as one from a sourced file. Only its text can tell. */
 function mayEndInQuestion({ step, status, children }: Execution, { outline }: ScriptRun, userData: UserData): boolean {
   const { command } = step.statement;
   if (status !== 1 || children.length > 0 || command.type !== 'Command') return false;
@@ -98,35 +102,40 @@ function variablesIn(root: SyntaxNode): string[] {
   return names;
 }
 
-/** Those after a `set +e` that undoes a `set -e`, until the next `set -e`. */
-function withErrexitLifted(executions: readonly Execution[], code: string): Execution[] {
-  let wasOn = startsWithErrexit(code);
+/** Those after a `set +e` that undoes a `set -e`, by whether another `set -e` follows. */
+export function withErrexitLifted({ executions, start }: ScriptRun): { forAWhile: Execution[]; forGood: Execution[] } {
+  let wasOn = startsWithErrexit(start.text);
   let isOn = wasOn;
-  return executions.filter(({ step }) => {
+  const lifted = executions.filter(({ step }) => {
     isOn = errexitSetBy(step.statement.command) ?? isOn;
     wasOn ||= isOn;
     return wasOn && !isOn;
   });
+  const lastOn = executions.findLastIndex(({ step }) => errexitSetBy(step.statement.command));
+  const rest = new Set(executions.slice(lastOn + 1));
+  return { forAWhile: lifted.filter((it) => !rest.has(it)), forGood: lifted.filter((it) => rest.has(it)) };
 }
 
-/** Those in a loop that polls, where the same command worked on its last turn. */
+/** Those in a loop that sleeps until something holds, where the same command worked on a later turn. */
 function triedAgain(executions: readonly Execution[]): Execution[] {
-  return executions.flatMap((loop) => {
-    if (loop.children.length === 0 || !polls(loop.step.statement.command)) return [];
-    const inside = descendantsOf(loop);
-    const lastOf = new Map(inside.map((execution) => [execution.step, execution]));
-    return inside.filter(({ step, status }) => status && lastOf.get(step)?.status === 0);
+  return executions.flatMap(({ step, children }) => {
+    const loop = step.statement.command;
+    if (children.length === 0 || !/^(While|For|ArithmeticFor)$/.test(loop.type)) return [];
+    const programs = commandsIn(loop).map((command) => wordsOf(command)[0]);
+    const wasLeft = children.at(-1)?.status === undefined && programs.some((it) => it === 'break' || it === 'return');
+    const hasCondition = loop.type === 'While' && wordsOf(openingOf(loop))[0] !== 'read' && !programs.includes('shift');
+    // A loop that works through a list, its input or a count does another job on each turn.
+    if (!programs.includes('sleep') || !(wasLeft || hasCondition)) return [];
+    const counters = wasLeft ? [] : variablesIn(openingOf(loop));
+    const lastOf = new Map(withDescendants(children).map((execution) => [execution.step, execution]));
+    const lastTurn = children.findLastIndex((child) => child.step.index === 0);
+    return withDescendants(children.slice(0, lastTurn)).filter(
+      ({ step, status }) =>
+        status && lastOf.get(step)?.status === 0 && !variablesIn(step.statement).some((it) => counters.includes(it)),
+    );
   });
 }
 
-/** It sleeps until something holds. A loop that works through a list or its input does another job on each turn. */
-function polls(loop: SyntaxNode): boolean {
-  if (!/^(While|For|ArithmeticFor)$/.test(loop.type)) return false;
-  const programs = commandsIn(loop).map((command) => wordsOf(command)[0]);
-  const hasCondition = loop.type === 'While' && wordsOf(openingOf(loop))[0] !== 'read';
-  return programs.includes('sleep') && (hasCondition || programs.includes('break') || programs.includes('return'));
-}
-
-function descendantsOf({ children }: Execution): Execution[] {
-  return children.flatMap((child) => [child, ...descendantsOf(child)]);
+function withDescendants(executions: readonly Execution[]): Execution[] {
+  return executions.flatMap((execution) => [execution, ...withDescendants(execution.children)]);
 }

@@ -1,4 +1,5 @@
 // Warnings for a command that is not blamed, and yet printed that something went wrong.
+import type { SyntaxNode } from 'unbash';
 import { lastLines } from '../../source/excerpts.js';
 import type { Finding } from '../../source/finding.js';
 import { type ScriptRun, statusOf } from '../history/runs.js';
@@ -6,7 +7,7 @@ import type { Execution } from '../trace/replay.js';
 import { hasFallback, wordsOf } from '../trace/syntax.js';
 import { hasCurlRetry } from './curl-retries.js';
 import { bootFinding } from './findings.js';
-import { isChecked } from './handling.js';
+import { type Excuse, isChecked } from './handling.js';
 
 const NOT_FOUND = /command not found|(sh|\d): \S+: not found$/;
 /** How curl, wget, apt and systemctl say that they gave up. */
@@ -20,20 +21,29 @@ const QUESTION =
   /^(\[|test|e?grep|command|which|type|hash|id|getent|ls|stat|pgrep|dpkg|dpkg-query|mountpoint|systemctl|cmp|diff)$/;
 
 /** What the scripts in `judged` printed has been judged at their own lines. */
-export function warnAbout(execution: Execution, run: ScriptRun, judged: readonly ScriptRun[]): Finding[] {
+export function warnAbout(
+  execution: Execution,
+  run: ScriptRun,
+  judged: readonly ScriptRun[],
+  excuse?: Excuse,
+): Finding[] {
   const { step, status, output, endedAt } = execution;
   const warn = (rule: string, message: string, evidence: string, fix: string): Finding[] => [
     bootFinding(rule, run.locate(step), `\`${run.quote(step)}\` ${message}`, { severity: 'warning', evidence, fix }),
   ];
-  if (hasStoppedEarly(execution)) {
+  if (hasStoppedEarly(execution, run)) {
     const fix = 'put each command on a line of its own after `set -e`, or end the list with `|| exit 1`';
     const message = `stopped early with exit ${status}, and the script went on`;
     return warn('command-chain-stopped', message, lastLines(output), fix);
   }
-  if (status || endedAt === undefined || execution.suspects.length === 0) return [];
+  if ((status && excuse !== 'allowed') || endedAt === undefined || execution.suspects.length === 0) return [];
   const told = new Set(judged.flatMap(({ executions }) => executions.flatMap(({ suspects }) => suspects)));
   const evidence = [...new Set(errorsPrintedBy(execution, run))].filter((line) => !told.has(line)).join('\n');
   if (!evidence) return [];
+  if (status) {
+    const fix = 'mend the command, or add `|| true` if this error is expected';
+    return warn('command-failure-ignored', `failed with exit ${status}, which the script allows`, evidence, fix);
+  }
   if (execution === run.last && run.end && statusOf(run) === undefined) {
     const fix = "send the script's output to a file with `>`, since a pipeline hides its status";
     return warn('command-printed-error', `printed an error, and ${run.name} ended there`, evidence, fix);
@@ -42,15 +52,19 @@ export function warnAbout(execution: Execution, run: ScriptRun, judged: readonly
   return warn('command-printed-error', 'succeeded, but printed an error', evidence, fix);
 }
 
-/** Whether it is an `&&` list in which more than a question failed, with a message. */
-function hasStoppedEarly(execution: Execution): boolean {
-  const { step, status, output, reachedLast } = execution;
+/** Whether it is an `&&` list in which more than a question failed, with a message or as a function's last line. */
+function hasStoppedEarly(execution: Execution, run: ScriptRun): boolean {
+  const { step, status, output, reachedLast, parent } = execution;
   const { command } = step.statement;
   if (command.type !== 'AndOr' || command.operators.includes('||')) return false;
-  if (!status || reachedLast || isChecked(execution) || output.trim() === '') return false;
-  return command.commands
-    .slice(0, -1)
-    .some((part) => part.type === 'Command' && !QUESTION.test(wordsOf(part)[0] ?? ''));
+  if (!status || reachedLast || isChecked(execution)) return false;
+  const acts = (part: SyntaxNode): boolean => part.type === 'Command' && !QUESTION.test(wordsOf(part)[0] ?? '');
+  const tried = command.commands.slice(0, -1);
+  if (output.trim() !== '') return tried.some(acts);
+  const { functions } = run.outline;
+  const endsFunction =
+    parent && parent.children.at(-1) === execution && functions.calledBy(parent.step.statement.command);
+  return Boolean(endsFunction) && tried.every((part) => acts(part) && !functions.calledBy(part));
 }
 
 function errorsPrintedBy(execution: Execution, run: ScriptRun): string[] {
