@@ -50,6 +50,9 @@ test('a spare that was removed is done without, and a killed watch leaves no gue
   watch.save('c.yaml', config('two', HELLO));
   expect(await watch.nextResult()).toMatchObject({ outcome: 'passed', findings: [] });
 
+  // The record of a guest that was about to be asked for outlives a kill, in case it yet appears.
+  await expect.poll(watch.guests, { timeout: 60_000 }).not.toContain(spare);
+  await untilHeld(await watch.spare());
   const made = await watch.guests();
   expect(made).toContainEqual(expect.stringContaining('warm-base'));
   watch.command.kill('SIGKILL');
