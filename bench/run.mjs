@@ -1,11 +1,13 @@
 // Times bootcheck against the by-hand recipe, in alternation, on the same sandbox, image and config.
 //
 //   node bench/run.mjs [rounds] [single|watch|unwarmed|many ...]
+import { randomUUID } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
-import { cpus } from 'node:os';
+import { availableParallelism, cpus } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
 import { bootcheck, median, ROOT, sandbox, scratch, secondsOf } from '../scripts/measuring.mjs';
 
 const MANY = 8;
@@ -27,7 +29,7 @@ function busySeconds() {
 }
 
 async function byHand() {
-  const name = `by-hand-${process.pid}`;
+  const name = `by-hand-${randomUUID()}`;
   const inGuest = (...argv) => client(['exec', name, '--', ...argv]);
   const phases = {
     launch: await secondsOf(() => client(['launch', image, name, `--config=user.user-data=${userData}`])),
@@ -144,6 +146,9 @@ async function runMany(...flags) {
 
 async function many() {
   report(`${MANY} scenarios, default --jobs`, await alternate(() => runMany()), 0.65, MANY);
+  const limit = pLimit(2 * availableParallelism());
+  const floor = await secondsOf(() => Promise.all(Array.from({ length: MANY }, () => limit(byHand))));
+  console.log(`  the floor, by hand and ${limit.concurrency} at once: ${floor.toFixed(2)} s`);
   console.log(
     `harness memory with ${MANY} guests: ${(await runMany('--jobs', `${MANY}`)).megabytes.toFixed(0)} MB (target 250 MB)`,
   );

@@ -32,6 +32,8 @@ const SECOND_BOOT: Overlay = {
 export function wrapperConfig(driver: DriverName, bundle?: string): string {
   const bootcmd = [
     `install -d -m 755 /run/bootcheck && (umask 077; cat >${CARRIED_FILE}) <<'END.'\n${bundle ?? ''}\nEND.`,
+    // In a guest that waits, apt's daily timer would fetch the indexes that a config forgets to.
+    "systemctl stop --no-block '*.timer' || true",
   ];
   if (driver === 'multipass') {
     // Without a login Multipass would wait in vain, but it notices a guest that is off.

@@ -36,7 +36,10 @@ export async function watch(targets: readonly Target[], options: WatchOptions & 
     }
     mistake = undefined;
     for (const [name, one] of watched) {
-      if (!plans.some((plan) => plan.name === name) && watched.delete(name)) await one.close();
+      if (plans.some((plan) => plan.name === name)) continue;
+      watched.delete(name);
+      await one.close();
+      options.onDropped?.(name);
     }
   };
 

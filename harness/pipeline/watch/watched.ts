@@ -17,6 +17,8 @@ export interface WatchOptions extends BootOptions {
   warm?: boolean;
   signal: AbortSignal;
   onResult(result: Result): void;
+  /** A scenario is watched no more. */
+  onDropped?(name: string): void;
   /** A wrong call, an invalid scenario or a failed purge. The watch goes on. */
   onError(error: unknown): void;
 }
