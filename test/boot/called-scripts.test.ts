@@ -216,6 +216,19 @@ describe('a boot that ends inside the script', () => {
     expect(await judgeUntil('ls /early', 'timed-out')).toMatchObject([{ rule: 'boot-timeout', line: 8 }]);
   });
 
+  test.each([
+    ['a closing loop is the fault of the call', '', 9],
+    ['a loop that more follows is its own', '\necho up', 7],
+  ])('by a hang: %s', async (_, more, line) => {
+    const folder = folderWith();
+    const text = configOf(folder, { 'w.sh': `#!/bin/sh\nwhile true; do nosuch; break; done${more}` }, ['@/w.sh']);
+    const { trace } = await runScript(text, { folder });
+    const until = trace.indexOf('\n', trace.indexOf('nosuch: not found'));
+    const facts = { trace: trace.slice(0, until) };
+    const { findings } = judgeFacts(await userDataOf(text), { ending: 'timed-out', facts });
+    expect(findings.find(({ rule }) => rule === 'boot-timeout')?.line).toBe(line);
+  });
+
   test('by a shutdown', async () => {
     expect(await judgeUntil('reboot', 'powered-off')).toMatchObject([
       { rule: 'command-failed', line: 8 },

@@ -3,7 +3,7 @@ import { lastLines } from '../../source/excerpts.js';
 import type { Finding } from '../../source/finding.js';
 import type { Location } from '../../source/location.js';
 import type { History } from '../history/history.js';
-import { findScript, innermostOf } from '../history/runs.js';
+import { findScript, innermostOf, type ScriptRun } from '../history/runs.js';
 import { scriptsRun } from '../trace/scripts.js';
 import type { GuestProcess } from '../wait/facts.js';
 import { keysOf } from './attribution.js';
@@ -32,10 +32,11 @@ interface Activity {
   isScript?: boolean;
 }
 
-export function activityOf({ runs, boots, facts, userData, lastActivity }: History): Activity | undefined {
+export function activityOf({ runs, boots, facts, userData, lastActivity, ending }: History): Activity | undefined {
   const outer = runs.at(-1);
   if (outer && !outer.end && outer.boot >= boots.length) {
-    const run = innermostOf(outer);
+    const innermost = innermostOf(outer);
+    const run = (ending === 'timed-out' && isServing(innermost) && innermost.caller?.run) || innermost;
     const { last, name, script, start } = run;
     if (last)
       return {
@@ -54,6 +55,14 @@ export function activityOf({ runs, boots, facts, userData, lastActivity }: Histo
   if (span?.module)
     return { what: `the ${span.module} module`, location: findKey(userData, keysOf(span.module)), since: span.start };
   return !facts && lastActivity ? { what: lastActivity } : undefined;
+}
+
+/** A script that has reached a closing `while` loop is a service. The fault is then the call that waits for it. */
+function isServing({ last }: ScriptRun): boolean {
+  let outermost = last;
+  while (outermost?.parent) outermost = outermost.parent;
+  const step = outermost?.step;
+  return step?.statement.command.type === 'While' && step === step.siblings.at(-1);
 }
 
 /** A boot that ran out of time, with what it was waiting for. */
