@@ -19,9 +19,18 @@ const PROFILE = {
 /** Gives the daemon its pool, its bridge and a default profile that uses them. */
 export async function configureDaemon(job: Job): Promise<void> {
   if (!(await listNames(job, 'storage-pools')).includes(POOL)) await createPool(job);
-  if (!(await listNames(job, 'networks')).includes(BRIDGE))
-    await runClient(job, ['network', 'create', BRIDGE, ...NETWORK]);
+  await provideBridge(job);
   await runClient(job, ['query', '--request=PATCH', `--data=${JSON.stringify(PROFILE)}`, '/1.0/profiles/default']);
+}
+
+async function provideBridge(job: Job): Promise<void> {
+  if ((await listNames(job, 'networks')).includes(BRIDGE)) {
+    const { used_by } = JSON.parse(await runClient(job, ['query', `/1.0/networks/${BRIDGE}`]));
+    if (used_by?.length > 0) return;
+    // The profile comes last, so a bridge that nothing uses is of an `up` that was cut short, and may be half made.
+    await runClient(job, ['network', 'delete', BRIDGE]);
+  }
+  await runClient(job, ['network', 'create', BRIDGE, ...NETWORK]);
 }
 
 async function createPool(job: Job): Promise<void> {

@@ -89,6 +89,17 @@ describe.each(isUbuntu ? (['incus'] as const) : (['lxd', 'incus'] as const))('on
     expect((await client(sandbox, 'storage', 'list', '--format=csv')).stdout).toMatch(/^default,btrfs,/);
   });
 
+  test('up makes a half-made bridge anew', async () => {
+    await client(sandbox, 'profile', 'device', 'remove', 'default', 'eth0');
+    await client(sandbox, 'network', 'set', 'sandbox0', 'ipv4.address=none');
+    await sandboxDown(dir);
+    sandbox = await sandboxUp(dir, { backend });
+    const guest = await launch(sandbox);
+    await guest.expectCleanBoot();
+    expect(await guest.sh('ip -4 address show eth0')).toContain('10.213.');
+    await guest.remove();
+  });
+
   test('guests outlive the daemon and the proxy', async () => {
     const guest = await launch(sandbox, { userData: WITH_PACKAGE });
     await guest.expectCleanBoot();
