@@ -1,8 +1,9 @@
 import type { LocatedCheck } from '../checks/run.js';
 import type { Backends } from './backends.js';
 import { configChecks, writtenChecks } from './check.js';
+import type { TakeHeadStart } from './make-guest.js';
 import { checkReadiness } from './readiness.js';
-import { startTrial, type TakeHeadStart } from './start.js';
+import { startTrial } from './start.js';
 import { refuseHostSteps, takeSteps } from './steps.js';
 import type { Trial } from './trial.js';
 

@@ -2,7 +2,7 @@ import type { Overlay } from '../../agent/overlay.js';
 import { differOnlyInLateFiles, startAhead } from '../../boot/delivery/ahead.js';
 import type { GuestSpec } from '../../drivers/driver.js';
 import { Lease, newGuestName } from '../../drivers/ownership/lease.js';
-import type { GuestOrder, HeadStart } from '../start.js';
+import type { GuestOrder, HeadStart } from '../make-guest.js';
 import { mayBeHeld, WarmBase } from './warm-base.js';
 
 interface Made {

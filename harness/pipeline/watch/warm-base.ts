@@ -1,7 +1,7 @@
 import { Lease, newGuestName } from '../../drivers/ownership/lease.js';
 import { buildImage } from '../../lifecycle/images/build.js';
 import { companyNetworkOf } from '../company-network.js';
-import type { GuestOrder, HeadStart } from '../start.js';
+import type { GuestOrder, HeadStart } from '../make-guest.js';
 import { packagesAhead } from './packages-ahead.js';
 
 const INSTALL = 'apt-get update; apt-get install --assume-yes -- "$@"';
