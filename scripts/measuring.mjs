@@ -8,10 +8,15 @@ import { SANDBOX_ONLY } from './sandbox-only.mjs';
 
 export const ROOT = fileURLToPath(new URL('..', import.meta.url));
 
+const scratchFolders = [];
+process.on('exit', () => {
+  for (const folder of scratchFolders) rmSync(folder, { recursive: true, force: true });
+});
+
 /** A temporary folder holding these files, removed when the script ends. */
 export function scratch(files = {}) {
   const folder = mkdtempSync(join(tmpdir(), 'bootcheck-scratch-'));
-  process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
+  scratchFolders.push(folder);
   for (const [name, content] of Object.entries(files)) {
     mkdirSync(dirname(join(folder, name)), { recursive: true });
     writeFileSync(join(folder, name), content);
