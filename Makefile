@@ -7,7 +7,7 @@ SEED ?= $(shell date +%s)
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
 .NOTPARALLEL:
-.PHONY: run test test-full test-multipass test-vm nightly bench chaos fuzz stress record-boots build backend sandbox tools lint
+.PHONY: run test test-full test-multipass test-vm nightly bench chaos fuzz stress record-boots docs build backend sandbox tools lint
 
 run: backend
 	npm run scenario nginx
@@ -35,6 +35,10 @@ record-boots: sandbox
 	$(BOOTCHECK) sandbox up --release debian-12
 	node scripts/record-boots.mjs $(BOOTS)
 
+# The manual's generated pages: docs/reference/ and docs/rules/.
+docs: node_modules/.package-lock.json
+	$(VITEST) --project unit docs/reference.test --update
+
 nightly: backend
 	sh scripts/nightly.sh
 
@@ -54,6 +58,7 @@ stress: chaos fuzz
 lint: build tools
 	npx biome check .
 	npx tsc --noEmit
+	npx tsc --project scripts
 	ruff check .
 	ruff format --check .
 	mypy

@@ -37,7 +37,7 @@ export function subject(form: RegExp, expected: string): z.ZodString {
 
 const commonKeys = {
   name: z.string().min(1).optional().describe('What reports call this check.'),
-  within: duration.optional().describe('Try again until it passes, for this long.'),
+  within: duration.optional().describe('Try again until it passes, for this long. Later checks wait for it.'),
 };
 
 type Optional<Shape extends z.ZodRawShape> = { [Key in keyof Shape]: z.ZodOptional<Shape[Key]> };

@@ -22,6 +22,7 @@ export interface LocatedCheck {
 }
 
 const KIND_NAMES = Object.keys(KINDS) as KindName[];
+/** Limit: levels of one check. */
 const DEEPEST = 10;
 
 export const checkSchema: z.ZodType<Check, CheckSpec> = explained(

@@ -34,12 +34,16 @@ export function withRenderFlags(command: Command): Command {
     .option('--var-file <file>', 'a .tfvars or .tfvars.json file; may be repeated', (file) => {
       variables.push({ file });
     })
-    .option('--set <address=value>', 'a value that Terraform knows only after apply', (text) => {
-      const { name, value } = splitAssignment(text);
-      values[name] = value;
-    })
+    .option(
+      '--set <address=value>',
+      'a value that Terraform knows only after apply; JSON for a list or a map',
+      (text) => {
+        const { name, value } = splitAssignment(text);
+        values[name] = value;
+      },
+    )
     .option('--resource <address>', 'one resource of a Terraform folder')
-    .option('--plan <file>', 'take the user-data from the output of `terraform show -json`')
+    .option('--plan <file>', 'take variables, values and user-data from the output of `terraform show -json`')
     .addOption(settable('--cloud <name>', 'the cloud to boot as').choices(CLOUD_NAMES))
     .option('--only <name>', 'only the result of this name, such as one combination of a matrix', collect);
 }

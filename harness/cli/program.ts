@@ -39,7 +39,23 @@ Examples:
   bootcheck init my.yaml     write a scenario, to add checks of your own
 
 Exit codes:
-  0 passed, 1 the user-data is at fault, 2 a wrong call, 3 the host or the backend is at fault`;
+  0      passed, perhaps with warnings
+  1      the user-data is at fault; with mixed results this beats 3
+  2      a wrong call, or an invalid scenario
+  3      no verdict: the host or the backend is at fault, or the guest lacks something
+  128+n  ended by signal n, after cleaning up
+
+Environment (a flag beats it, and it beats the scenario):
+  BOOTCHECK_STATE_DIR    records of guests, and QEMU's disks (default: bootcheck in $XDG_STATE_HOME or ~/.local/state)
+  BOOTCHECK_CACHE_DIR    schemas, and QEMU's images (default: bootcheck in $XDG_CACHE_HOME or ~/.cache)
+  BOOTCHECK_SANDBOX_DIR  the sandbox (default: /var/lib/bootcheck-sandbox)
+  BOOTCHECK_SCHEMA_URL   a mirror of cloud-init's schema
+  BOOTCHECK_IMAGE_URL    a mirror of the releases folder of Ubuntu's cloud images, for QEMU
+  BOOTCHECK_QEMU_ACCEL   kvm, hvf or tcg, instead of the best that works
+  TF_VAR_*               variables, as in Terraform
+  TF_WORKSPACE           terraform.workspace (default: the selected one)
+  NO_COLOR, FORCE_COLOR  turn colour off or on
+  CI                     print progress, on standard error, as plain lines`;
 
 export function createProgram(context: CliContext): Command {
   const { version, description } = JSON.parse(readFileSync(packageFile('package.json'), 'utf8'));

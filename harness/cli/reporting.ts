@@ -32,7 +32,7 @@ export function withReportFlags(command: Command): Command {
   return command
     .option('--reporter <name[=file]>', `${NAMES}; may be repeated`, addRequest)
     .option('--json', 'print the results as JSON')
-    .option('-v, --verbose', 'show every check, and where the time went');
+    .option('-v, --verbose', 'show every check, note and waiver, and where the time went');
 }
 
 /** Refuses at once what could not be written later. */

@@ -12,6 +12,7 @@ export const METADATA_HOSTS = [ADDRESSES.imds, ADDRESSES.wireserver, 'fd00:ec2::
 
 /** Each mocked host gets an address of its own, from here on. */
 const FIRST_MOCKED = 100;
+/** Limit: mocked hosts. */
 export const MAX_MOCKED_HOSTS = 100;
 
 export interface ServedHost {

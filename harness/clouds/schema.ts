@@ -56,7 +56,10 @@ function storedFiles(example: string): z.ZodOptional<z.ZodRecord<z.ZodString, z.
   return z.record(name, path, { error: keyError }).optional();
 }
 
-const missing = z.array(z.string().min(1)).optional().describe('The names of what the cloud is known to lack.');
+const missing = z
+  .array(z.string().min(1))
+  .optional()
+  .describe('The names of secrets, blobs, objects or parameters that the cloud is known to lack.');
 
 const REQUESTS_HINT = 'expected a number of requests, or "always"';
 const requests = z.union([z.int({ error: REQUESTS_HINT }).min(0, REQUESTS_HINT), z.literal('always')], {
@@ -67,7 +70,9 @@ const faults = z.strictObject({
   forbidden: requests.optional().describe('Key Vault answers this many requests with 403, as while a role propagates.'),
   throttled: requests
     .optional()
-    .describe('The metadata service, the token endpoint and Key Vault each answer this many requests with 429.'),
+    .describe(
+      'The metadata service, the token endpoint and Key Vault each answer this many requests with 429, before any 403.',
+    ),
   updating: requests.optional().describe('The metadata service answers this many requests with 410.'),
   missing,
 });
@@ -81,24 +86,34 @@ const azure = z.strictObject({
   region: named(/^[a-z][a-z\d ]*$/i, 'a region such as westeurope')
     .optional()
     .describe('Default: eastus.'),
-  zone: scalar.pipe(named(/^\d?$/, 'a zone such as 1')).optional().describe('The availability zone. Default: none.'),
+  zone: scalar
+    .pipe(named(/^\d?$/, 'a zone such as 1'))
+    .optional()
+    .describe(
+      "`compute.zone`; as on Azure, `v1.availability_zone` is the fault domain. Default: none, or the resource's lowest.",
+    ),
   size: z.string().min(1).optional().describe('Default: Standard_D2s_v5.'),
   tags: z.record(z.string(), scalar).optional().describe("The machine's tags."),
   resource_group: z.string().min(1).optional().describe('Default: bootcheck.'),
-  scale_set: z.string().min(1).optional().describe('The name of the scale set that the machine is in.'),
-  hostname: hostname.describe('The computer name.'),
+  scale_set: z.string().min(1).optional().describe('The name of the scale set that the machine is in, as instance 0.'),
+  hostname: hostname.describe("The computer name. Default: NAME000000 in a scale set, else the guest's name."),
   admin_user: named(/^[a-z_][\w.-]{0,31}$/i, 'a user name such as azureuser')
     .optional()
-    .describe('Default: azureuser.'),
+    .describe("It is made in place of the image's default user. Default: azureuser."),
   ssh_keys: sshKeys,
   imds_user_data: z
     .string()
     .optional()
     .describe("The text that the metadata service serves as the machine's userData."),
-  password_login: z.boolean().optional().describe('Whether the admin user may log in with a password. Default: false.'),
+  password_login: z
+    .boolean()
+    .optional()
+    .describe('Whether the admin user may log in with a password, which is random. Default: false.'),
   identity: identity
     .optional()
-    .describe('Whether the machine has a managed identity, or a list of them. Default: true.'),
+    .describe(
+      "Whether the machine has a managed identity, or a list of `system` and client ids. Default: the resource's, else one that answers to any id.",
+    ),
   vault: named(/^[a-z][a-z\d-]{2,23}$/i, "a vault's name such as kv-web, without .vault.azure.net")
     .optional()
     .describe('The only vault that exists. Default: every name is the same vault.'),
@@ -107,7 +122,11 @@ const azure = z.strictObject({
     .optional()
     .describe("Key Vault's secrets by name: each a value, or {env: NAME}."),
   blobs: storedFiles('releases/app.tgz').describe('A file or a folder for each container/name, in any account.'),
-  faults: faults.optional().describe("Ways in which Azure's services fail."),
+  faults: faults
+    .optional()
+    .describe(
+      "Ways in which Azure's services fail. A count may be `always`, carries on across a reboot, and spares cloud-init's own requests.",
+    ),
 });
 
 const ec2 = z
@@ -115,7 +134,7 @@ const ec2 = z
     name: z.literal('ec2'),
     region: named(/^[a-z]+(-[a-z]+)+-\d+$/, 'a region such as eu-west-1')
       .optional()
-      .describe('Default: us-east-1.'),
+      .describe("Default: the zone's, else us-east-1."),
     zone: named(/^[a-z]+(-[a-z]+)+-\d+[a-z-][a-z\d-]*$/, 'a zone such as eu-west-1a')
       .optional()
       .describe("Default: the region's zone a."),
@@ -125,18 +144,29 @@ const ec2 = z
         error: keyError,
       })
       .optional()
-      .describe("The instance's tags, served under meta-data/tags/instance."),
+      .describe(
+        "The instance's tags, served under meta-data/tags/instance. A resource must enable `instance_metadata_tags`.",
+      ),
     hostname: hostname.describe('Default: made from the address, as ip-10-0-0-4.ec2.internal is.'),
     ssh_keys: sshKeys,
     imds: z
       .enum(['v1-and-v2', 'v2-only'])
       .optional()
-      .describe('With v2-only, the default, a request without a token gets 401.'),
-    public_address: z.boolean().optional().describe('Whether the instance has one. Default: false.'),
+      .describe(
+        'With v2-only a request without a token gets 401. That is the default, except for an AMI known to be older than Ubuntu 24.04 or Amazon Linux 2023.',
+      ),
+    public_address: z
+      .boolean()
+      .optional()
+      .describe('Whether the instance has one. It is 203.0.113.10, which leads nowhere. Default: false.'),
     role: named(/^[\w+=,.@-]{1,64}$/, "a role's name such as web")
       .optional()
-      .describe("The instance's IAM role. Default: none, unless there is something to fetch."),
-    objects: storedFiles('my-bucket/app.tgz').describe('A file or a folder for each bucket/key of S3.'),
+      .describe(
+        "The instance's IAM role. Default: the resource's. Without a resource it has one only if there is something to fetch.",
+      ),
+    objects: storedFiles('my-bucket/app.tgz').describe(
+      'A file or a folder for each bucket/key of S3. The bucket `*` is any.',
+    ),
     parameters: z
       .record(named(/^[\w./-]{1,1011}$/, "a parameter's name such as /app/port"), parameterValue, { error: keyError })
       .optional()
@@ -160,7 +190,7 @@ export const cloudSchema = oneOf([cloudName, byName.nocloud, azure, ec2], (value
   if (!isMap(value)) return cloudName;
   const name = cloudName.safeParse(value.name).data;
   return name ? byName[name] : z.object({ name: cloudName });
-}).describe('The cloud to boot as: its name, or its name with settings.');
+}).describe("The cloud to boot as: its name, or its name with settings. Default: the resource's, else nocloud.");
 
 export type CloudSpec = z.output<typeof cloudSchema>;
 export type AzureSpec = z.output<typeof azure>;

@@ -1,3 +1,5 @@
+// The stand-in listens in a network namespace of its own inside the guest, behind veth-bootcheck. So ports 80 and 443
+// stay free for the config, and the guest's own firewall and `disable_ec2_metadata` apply to it.
 import { readdirSync } from 'node:fs';
 import { isIPv4 } from 'node:net';
 import { guestFile } from '../agent/guest-files.js';

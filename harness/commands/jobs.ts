@@ -12,6 +12,7 @@ const HOST_BYTES = 2 * GIB;
 /** What a backend gives a VM, and what its emulator needs besides. */
 const VM_BYTES = { usual: GIB, extra: GIB / 2 };
 const CONTAINER_BYTES = 2 * GIB;
+/** Limit: guests at once without `--jobs`. Fewer are taken to fit the cores and the memory, and 4 on a remote. */
 const MAX_JOBS = 8;
 /** This host's size says nothing of a remote's. */
 const REMOTE_JOBS = 4;

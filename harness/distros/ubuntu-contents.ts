@@ -1,4 +1,4 @@
-// What Ubuntu's cloud image has and a plainer guest may lack. docs/images.md names the sources.
+// What Ubuntu's cloud image has and a plainer guest may lack. docs/verified.md names the sources.
 import { anyOf, type Contents, readInstalled } from './contents.js';
 
 const INSTALLED = readInstalled(`

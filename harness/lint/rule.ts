@@ -24,7 +24,7 @@ export interface LintContext extends LintOptions {
 
 export type LintPass = (context: LintContext) => Iterable<Finding>;
 
-/** How many errors, and how many warnings, one rule function reports. */
+/** Limit: errors, and warnings, that one group of rules reports. */
 export const MAX_PER_RULE = 50;
 
 /** An error is for what certainly cannot do what its author meant. */

@@ -29,6 +29,7 @@ export interface CloudConfigSchema {
   closed: boolean;
 }
 
+/** Limit: cloud-init's schema. */
 export const MAX_SCHEMA_BYTES = 2 * 1024 * 1024;
 
 export function parseSchema(json: string): CloudConfigSchema {

@@ -5,7 +5,9 @@ import { STAND_IN_HOME } from '../clouds/stand-in.js';
 import { messageOf, UsageError } from '../source/errors.js';
 import type { KeyPath, Origins } from '../source/location.js';
 
+/** Limit: MiB in the files of all mocks. */
 const MAX_MIB = 100;
+/** Limit: files of all mocks. */
 const MAX_FILES = 5000;
 
 export interface Fixture {

@@ -68,26 +68,40 @@ const names = z.array(z.string().regex(/^\w[\w.@+-]*$/, 'expected a name'), 'exp
 
 const answerSchema = z
   .strictObject({
-    file: path.describe('A file or a folder.'),
+    file: path.describe('A file, or a folder that answers for the rest of the URL.'),
     body: z.json().describe('Text, or a map or a list to send as JSON.'),
     status: z.int(status).min(200, status).max(599, status).describe('200 unless given.'),
-    headers: keyedBy(headerProblem, header),
+    headers: keyedBy(headerProblem, header).describe('The target of a redirect needs a mock too.'),
     refs: z
       .array(z.string('expected text; quote a number').regex(/^\w+([./+-]\w+)*$/, 'expected a branch or a tag'))
-      .describe('Branches and tags for `git clone` of a plain folder.'),
+      .describe(
+        'Branches and tags for `git clone` of a plain folder, beside main, master and those that the user-data names. A checkout by hash needs a real repository.',
+      ),
   })
   .partial()
   .refine(({ file, body }) => file === undefined || body === undefined, 'give `file` or `body`, not both');
 
 const packageSchema = z.strictObject({
   name: z.string("expected a package's name").regex(PACKAGE_NAME, "expected a package's name"),
-  version: z.string('expected a version in quotes').regex(VERSION, 'expected a version, such as "1.2.3"').optional(),
-  services: names.optional().describe('Units that it starts, which do nothing.'),
-  users: names.optional().describe('System users that it makes, each with a group.'),
+  version: z
+    .string('expected a version in quotes')
+    .regex(VERSION, 'expected a version, such as "1.2.3"')
+    .optional()
+    .describe('Default: the one that the config pins, else 1.0.0.'),
+  services: names
+    .optional()
+    .describe(
+      'Units that it starts, which do nothing. Default: those of a like name that the config gives to systemctl.',
+    ),
+  users: names
+    .optional()
+    .describe(
+      'System users that it makes, each with a group. Default: those of a like name that the config uses and does not make.',
+    ),
   folders: z
     .array(z.string().regex(/^(\/\w[\w.@+-]*)+\/?$/, 'expected an absolute path'))
     .optional()
-    .describe('Folders that it makes.'),
+    .describe('Folders that it makes. Default: those of a like name that the config uses under /etc.'),
 });
 
 const PACKAGE = 'a name, NAME=VERSION, the path of a .deb file, or {name, version, services, users, folders}';
@@ -106,7 +120,12 @@ const repositorySchema = z.strictObject({
     .optional()
     .describe('Where the config downloads the signing key, if it does.'),
   key_format: z.enum(['armored', 'binary']).optional().describe('By default, binary if `key_url` ends in .gpg.'),
-  packages: z.array(textOr(packageText, packageSchema, PACKAGE)).default([]),
+  packages: z
+    .array(textOr(packageText, packageSchema, PACKAGE))
+    .default([])
+    .describe(
+      "Each is a name, NAME=VERSION, the path of a .deb file, or a map. Installing any other is the config's fault.",
+    ),
 });
 
 const exit = 'expected an exit status from 0 to 255';
@@ -121,11 +140,13 @@ const outcomeSchema = z
 export const mocksSchema = z
   .strictObject({
     urls: keyedBy(urlProblem, textOr(path, answerSchema, 'a file, a folder, or {body, status, headers}')).describe(
-      'What these URLs answer. `*` stands for anything.',
+      'What these URLs answer: a file, a folder or a map. `*` stands for anything, and the mock that spells out most of a URL wins. The scheme and the port count, a query only if the mock has one, and the method never.',
     ),
-    apt: keyedBy(urlProblem, repositorySchema).describe("Vendors' repositories, by the URL in their source."),
+    apt: keyedBy(urlProblem, repositorySchema).describe(
+      "Vendors' repositories, by the URL in their source or its start. Each is signed, and has every suite and component that is asked for.",
+    ),
     commands: keyedBy(commandProblem, textOr(path, outcomeSchema, 'a script, or {exit, stdout, stderr}')).describe(
-      'Programs that cannot run here, by name.',
+      'Programs by name, or by absolute path if outside /usr/local/sbin and /usr/bin: each a script or a map. The shells and what bootcheck itself needs, such as systemctl, are refused.',
     ),
   })
   .partial()

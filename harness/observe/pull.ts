@@ -3,6 +3,7 @@ import type { GuestHandle } from '../drivers/guest-handle.js';
 import { sha256 } from '../source/sha256.js';
 import type { BootFacts } from './facts.js';
 
+/** Limit: a saved log. A longer one keeps its start and its end, or only its start if nothing can run in the guest. */
 export const MAX_LOG_BYTES = 4 * 1024 * 1024;
 const MAX_FACT_BYTES = 16 * 1024 * 1024;
 

@@ -4,7 +4,9 @@ import type { OverlayFile } from '../agent/overlay.js';
 import { messageOf, UsageError } from '../source/errors.js';
 import type { Location } from '../source/location.js';
 
+/** Limit: a `copy` step. */
 const MAX_BYTES = 256 * 1024 * 1024;
+/** Limit: files of a `copy` step. */
 const MAX_FILES = 2000;
 
 interface Copy {

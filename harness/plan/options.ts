@@ -5,7 +5,7 @@ import type { CloudName } from '../source/payload.js';
 import type { GuestKind, Progress } from '../source/result.js';
 
 export interface HostOptions {
-  /** For `TF_VAR_*`, secrets, and the folders that `BOOTCHECK_*_DIR` name. `process.env` by default. */
+  /** For `TF_VAR_*`, secrets, and `BOOTCHECK_*_DIR`, but not for variables that stand for flags. `process.env` by default. */
   env?: Environment;
   /** Ends the work. Logs are still saved, and guests purged. */
   signal?: AbortSignal;
@@ -46,13 +46,15 @@ export interface BackendOptions extends HostOptions {
 }
 
 export interface BootOptions extends LintOptions, BackendOptions {
-  /** True by default. */
+  /** False is `--no-lint`. */
   lint?: boolean;
-  /** True by default. */
+  /** False is `--no-trace`. */
   trace?: boolean;
   kind?: GuestKind;
   delivery?: 'direct' | 'wrapper' | 'native';
+  /** `--timeout`. */
   timeoutMs?: number;
+  /** `failed` goes by the result, not by your own assertions. */
   keep?: 'never' | 'failed' | 'always';
   /** Where logs and results go: `rendered` by default. */
   out?: string;

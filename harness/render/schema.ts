@@ -16,7 +16,11 @@ const part = z.strictObject({
 
 const terraform = z.strictObject({
   dir: path.optional().describe("The folder of the root module. Default: the scenario's own."),
-  resource: z.string().min(1).optional().describe('The address of the resource to take. Default: all with user-data.'),
+  resource: z
+    .string()
+    .min(1)
+    .optional()
+    .describe('The address of an instance, a resource or a module to take. Default: all with user-data.'),
   values: vars.optional().describe('Values that are known only after an apply, by address.'),
   plan: path.optional().describe('The output of `terraform show -json`, for what cannot be evaluated.'),
 });
@@ -24,14 +28,25 @@ const terraform = z.strictObject({
 /** The keys of a scenario file that say what the user-data is. */
 export const renderKeys = {
   user_data: path.optional().describe('The user-data file or Terraform template.'),
-  parts: z.array(part).min(1).optional().describe("The parts of a MIME message, as Terraform's cloudinit_config."),
+  parts: z
+    .array(part)
+    .min(1)
+    .optional()
+    .describe("The parts of a MIME message, built byte for byte as Terraform's cloudinit_config does."),
   terraform: terraform.optional().describe('A Terraform folder to take the user-data from.'),
-  template: z.boolean().optional().describe('Whether user_data is a Terraform template.'),
+  template: z
+    .boolean()
+    .optional()
+    .describe(
+      'Whether user_data is a Terraform template. By default it is if it has variables, or ends in .tftpl, .tpl or .tmpl.',
+    ),
   gzip: z.boolean().optional().describe('Whether to compress. Default: true for parts, false for user_data.'),
   base64_encode: z
     .boolean()
     .optional()
-    .describe('As in cloudinit_config. The cloud undoes it, so the guest gets the same bytes. Default true.'),
+    .describe(
+      'As in cloudinit_config. The cloud undoes it, so the guest gets the same bytes. Default true; false needs `gzip: false`.',
+    ),
   vars: vars.optional().describe('Variables for the template or the Terraform folder.'),
   var_files: z.array(path).optional().describe('.tfvars or .tfvars.json files.'),
   sensitive_vars: z.array(z.string()).optional().describe('The variables whose values are masked in all output.'),

@@ -4,6 +4,7 @@ import { type Change, type Comparison, EFFECTS } from '../render/updates/effects
 import { inert, inertCopy } from './inert.js';
 import { code, codeBlock, summaryOf, tableRow } from './markdown.js';
 
+/** Limit: lines of each diff in `diff --markdown`. */
 const MAX_SUMMARY_LINES = 400;
 const MAX_SUMMARY_COLUMNS = 500;
 const MAX_NAMED = 10;

@@ -33,8 +33,8 @@ const finding = z.object({
   stage: z.enum(['render', 'lint', 'boot', 'check']),
   ...place,
   message: z.string(),
-  fix: text,
-  evidence: text,
+  fix: text.describe('What to do about it.'),
+  evidence: text.describe('What was seen, such as the output of a command.'),
   fault: z.literal('machine').optional().describe('The host, the backend or the kind of guest is to blame.'),
   caused_by: z
     .object({ rule: z.string(), ...place })
@@ -55,20 +55,22 @@ const check = z.object({
 const timelineEntry = z.object({
   kind: z.enum(['stage', 'module', 'command']),
   name: z.string(),
-  start: z.number().describe('Seconds since the boot under test began.'),
-  seconds: z.number(),
+  start: z.number().describe("Seconds since cloud-init's first stage, without the time between boots."),
+  seconds: z.number().describe('For a command that ran many times, the sum of those that were recorded.'),
   boot: z.int().positive(),
   exit: z.int().optional(),
   ...place,
 } satisfies Shape<TimelineEntry>);
 
 const result = z.object({
-  name: z.string(),
+  name: z.string().describe('The scenario, with its combination or resource if it has several.'),
   outcome,
   file: text.describe("The scenario's file, or else the user-data's."),
   artifacts: text.describe('The folder with the logs.'),
   guest: guest.optional(),
-  findings: z.array(finding),
+  findings: z
+    .array(finding)
+    .describe("The config's errors, then the machine's, then warnings. An effect comes after its cause."),
   waived: z
     .array(
       finding.extend({
@@ -86,8 +88,16 @@ const result = z.object({
   checks: z.array(check),
   notes: z.array(z.string()).describe('What bootcheck added to the guest, and what this guest cannot prove.'),
   background: z.array(z.string()).optional().describe('Those of `notes` that any config would get in this guest.'),
-  timeline: z.array(timelineEntry).optional(),
-  seconds: z.object({ total: seconds }).catchall(seconds).describe('`total`, and each phase that ran.'),
+  timeline: z
+    .array(timelineEntry)
+    .optional()
+    .describe('Each stage, module and command that was waited for. A builtin is there only if it printed or failed.'),
+  seconds: z
+    .object({ total: seconds })
+    .catchall(seconds)
+    .describe(
+      "`total`, and each phase that ran. `ready` is the time from cloud-init's start to the first healthy answer.",
+    ),
   attempts: z.int().positive().optional().describe("More than 1 when the machine's faults were retried."),
   repeat: text.describe('The command that runs this scenario again.'),
 } satisfies Shape<Result>);

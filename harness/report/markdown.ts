@@ -2,6 +2,7 @@
 import { printable } from '../source/printable.js';
 
 // GitHub drops a step's whole summary when it is larger than 1 MiB.
+/** Limit: GitHub's job summary. */
 const MAX_SUMMARY_BYTES = 900 * 1024;
 
 /** As many of the blocks as GitHub takes. */

@@ -13,8 +13,10 @@ export const MISSING_MOCKS = 'missing-mocks.json';
 const IGNORE_ALL = '# It holds user-data, which may hold secrets.\n*\n';
 /** The mark of a folder that all users share, such as /tmp. */
 const STICKY = 0o1000;
+/** Limit: runs of one scenario that the output folder keeps. */
 const KEPT_RUNS = 10;
 const LONGEST_RUN_MS = 48 * 3_600_000;
+/** Limit: bytes of a scenario's folder name. A longer one is cut, and gets a hash. */
 const LONGEST_NAME_BYTES = 120;
 const RUN_ID = /^\d{8}T\d{9}Z-[0-9a-f]{4}$/;
 

@@ -1,7 +1,7 @@
 export type Stage = 'render' | 'lint' | 'boot' | 'check';
 export type Severity = 'error' | 'warning';
 
-/** All that holds for every finding of a rule. Its manual entry is a row under docs/rules/. */
+/** All that holds for every finding of a rule. Its manual entry is in manual/. */
 export interface Rule {
   stage: Stage;
   /** Unless a finding says otherwise. */

@@ -14,8 +14,15 @@ const expectedRule = explained(z.union([ruleId, placed]), (entry) =>
 
 export const expectSchema = z
   .strictObject({
-    outcome: z.enum(['failed', 'errored', 'passed'], { error: 'expected failed, errored or passed' }),
-    rules: z.array(expectedRule).default([]).describe('Each must be found, and no error of another cause.'),
+    outcome: z
+      .enum(['failed', 'errored', 'passed'], { error: 'expected failed, errored or passed' })
+      .describe('A fault of the machine is `errored`, and needs its rule.'),
+    rules: z
+      .array(expectedRule)
+      .default([])
+      .describe(
+        'Each must be found, and no error of another cause. Without them, any error of the boot or the checks will do. `lint` asks only for those that need no guest, and `verify` for `check-failed`.',
+      ),
   })
   .superRefine(({ outcome, rules }, context) => {
     const refuse = (message: string, ...path: PropertyKey[]): void =>

@@ -33,7 +33,7 @@ const diskSchema = z
     size: sizeSchema
       .refine((bytes) => bytes >= 2 ** 20 && bytes <= 2 ** 46, 'expected 1MiB to 64TiB')
       .describe('8GiB by default.'),
-    late: z.boolean().describe('It is attached once the machine has started.'),
+    late: z.boolean().describe('It is attached once the boot has stood at one step for 10 seconds, or has ended.'),
   })
   .partial()
   .refine(({ lun, device }) => (lun === undefined) !== (device === undefined), 'a disk needs either `lun` or `device`')
@@ -47,25 +47,40 @@ const diskSchema = z
 
 export const guestSchema = z
   .strictObject({
-    image: imageSchema.describe('An Ubuntu release such as "24.04", or any image name that the backend knows.'),
+    image: imageSchema.describe(
+      'An Ubuntu release ("24.04" by default), or a name that the backend knows. Multipass and QEMU also take a file, and Multipass a URL.',
+    ),
     driver: z.enum(DRIVER_NAMES).describe('By default, the first backend that answers.'),
     kind: z.enum(['vm', 'container']).describe('By default, a VM where the backend can start one.'),
     delivery: z.enum(['direct', 'wrapper', 'native']).describe('How the user-data gets into the guest.'),
     prepare: prepareSchema,
-    cpus: z.int().positive(),
-    memory: sizeSchema,
-    disk: sizeSchema,
+    cpus: z
+      .int()
+      .positive()
+      .describe("The backend's default unless given. QEMU's are 1 processor, 2GiB of memory and a 10GiB disk."),
+    memory: sizeSchema.describe('`2G` and `2GiB` are binary, and `2GB` is decimal.'),
+    disk: sizeSchema.describe('The size of the root disk.'),
     disks: z
       .array(diskSchema)
       .max(16)
       .refine((disks) => new Set(disks.map(({ slot }) => slot)).size === disks.length, 'two disks are in one place')
-      .describe("A VM's data disks, instead of those of the Terraform resource."),
+      .describe(
+        "A VM's data disks, instead of those of the Terraform resource. With neither, it gets those that the config names.",
+      ),
     profiles: z.array(z.string().min(1)).describe(`Profiles of ${DRIVERS_WITH_REMOTES}, instead of the default one.`),
     project: z.string().min(1).describe(`A project of ${DRIVERS_WITH_REMOTES}.`),
-    network: z.string().min(1).describe("A network of the backend's to attach to."),
-    proxy: proxyUrlSchema.describe('The HTTP proxy that the guest must use.'),
-    no_proxy: z.array(z.string().regex(/^[\w.:*/-]+$/, 'expected a host name, a domain or an address')),
-    ca_certs: z.array(z.string().min(1)).describe('PEM files with certificates for the guest to trust.'),
+    network: z.string().min(1).describe(`A network of ${DRIVERS_WITH_REMOTES} to attach to.`),
+    proxy: proxyUrlSchema.describe(
+      'An HTTP proxy for apt and every service, cloud-init included. Checks and the metadata addresses bypass it.',
+    ),
+    no_proxy: z
+      .array(z.string().regex(/^[\w.:*/-]+$/, 'expected a host name, a domain or an address'))
+      .describe('Hosts, domains and addresses that bypass the proxy.'),
+    ca_certs: z
+      .array(z.string().min(1))
+      .describe(
+        'PEM files that the guest trusts from its start. Like the proxy, they serve `prepare` and stay out of its image.',
+      ),
   })
   .partial();
 

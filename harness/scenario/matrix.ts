@@ -2,6 +2,7 @@ import { UsageError } from '../source/errors.js';
 import type { KeyPath } from '../source/location.js';
 import type { Scenario } from './scenario.js';
 
+/** Limit: combinations of a matrix. */
 const MAX_COMBINATIONS = 256;
 
 /** One value of one axis. */

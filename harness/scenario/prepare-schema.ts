@@ -10,6 +10,8 @@ const STEPS = {
 export const prepareSchema = z
   .array(stepOf(STEPS))
   .min(1)
-  .describe('Makes a base image once, as a Packer build would, and boots from it.');
+  .describe(
+    'Makes a base image once, as a Packer build would, and boots from it. Each step has an hour, in a guest with no user yet.',
+  );
 
 export type PrepareStep = z.output<typeof prepareSchema>[number];

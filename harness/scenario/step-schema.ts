@@ -18,31 +18,39 @@ const commandKeys = {
 };
 
 export const copyKeys = {
-  copy: z.string().min(1).describe("A file, or a folder's contents, to put in the guest."),
+  copy: z.string().min(1).describe("A file, or a folder's contents, to put in the guest as root."),
   to: z
     .string({ error: 'expected an absolute path in the guest' })
-    .regex(/^\//, 'expected an absolute path in the guest'),
+    .regex(/^\//, 'expected an absolute path in the guest')
+    .describe('An absolute path. One that ends in / is a folder.'),
   mode: z
     .string({ error: 'expected a mode in quotes, such as "0755"' })
     .regex(/^0?[0-7]{3}$/, 'expected a mode such as "0755"')
-    .optional(),
+    .optional()
+    .describe('By default, "0755" for an executable and "0644" for another file.'),
 };
 
 const STEPS = {
   copy: z.strictObject({ ...copyKeys, ...common }),
   run: z.strictObject({
-    run: shellText.describe('Text for /bin/sh in the guest.'),
+    run: shellText.describe(
+      'Text for /bin/sh in the guest, judged by its exit status. It may use variables, as a check does.',
+    ),
     user: z.string().min(1).optional().describe('Run it as this user, not root.'),
     ...commandKeys,
     ...common,
   }),
   reboot: z.strictObject({
-    reboot: z.literal(true, { error: 'expected true' }),
+    reboot: z
+      .literal(true, { error: 'expected true' })
+      .describe('Restarts the guest, judges that boot and audits again.'),
     recheck: z.boolean().optional().describe("Whether the scenario's checks run again. True by default."),
     ...common,
   }),
   host: z.strictObject({
-    host: shellText.describe('Text for /bin/sh on the host. It needs --allow-host-steps.'),
+    host: shellText.describe(
+      "Text for /bin/sh on the host, in the scenario's folder. It needs --allow-host-steps. It gets `BOOTCHECK_GUEST_NAME`, `BOOTCHECK_GUEST_ADDRESS` (empty if out of reach), and in `ANSIBLE_INVENTORY` and `BOOTCHECK_INVENTORY` an inventory with the guest in the group `bootcheck`.",
+    ),
     ...commandKeys,
     ...common,
   }),

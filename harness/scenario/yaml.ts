@@ -4,7 +4,9 @@ import { MappedText } from '../source/mapped-text.js';
 import { yamlExcess } from '../source/yaml-limits.js';
 import type { Layer } from './merge.js';
 
+/** Limit: a scenario file, also with its aliases expanded. */
 export const MAX_BYTES = 1024 * 1024;
+/** Limit: aliases in a scenario file. */
 const MAX_ALIASES = 1000;
 
 /** What a parser's message does not give away. */

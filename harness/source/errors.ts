@@ -7,7 +7,7 @@ export interface ErrorDetails {
   cause?: unknown;
 }
 
-/** An expected failure, shown as a message and never as a stack trace. */
+/** An expected failure, shown as a message and never as a stack trace. `fix` and `location` may say more. */
 export abstract class BootcheckError extends Error {
   readonly fix?: string;
   readonly location?: Location;

@@ -1,5 +1,7 @@
 const CLIPPED_LINES = 100;
+/** Limit: characters of a log's line that is searched. */
 const LONGEST_SEARCHED_LINE = 3000;
+/** Limit: lines of a finding's evidence. */
 const MAX_LINES = 20;
 const LONGEST_LINE = 400;
 

@@ -1,6 +1,8 @@
 import { Lexer, Parser } from 'yaml';
 
+/** Limit: levels of YAML in a scenario or for `yamldecode()`. */
 const DEEPEST = 64;
+/** Limit: tokens of such YAML. */
 const MAX_TOKENS = 200_000;
 
 /** Where a text passes a limit on YAML, if it does. Ask before parsing it, which would run out of stack or memory. */

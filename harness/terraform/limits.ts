@@ -3,27 +3,36 @@ import { LimitReached, renderError } from './faults.js';
 
 const MIB = 1024 * 1024;
 
-/** docs/terraform.md states each of these. */
 export const LIMITS = {
+  /** Limit: one file. */
   fileBytes: 16 * MIB,
+  /** Limit: a plan. */
   planBytes: 256 * MIB,
+  /** Limit: one text, the output, or inflated gzip. */
   textLength: 32 * MIB,
-  /** Of a text that a function goes through character by character. */
+  /** Limit: a text that a function takes apart, such as `substr()` or `yamlencode()`. */
   letters: 4 * MIB,
-  /** The stretches of one text that each have their own source. */
+  /** Limit: the literals and values that one text is made of. */
   textPieces: 1_200_000,
+  /** Limit: seconds of processor time for all regular expressions. */
   regexSeconds: 5,
+  /** Limit: levels of syntax or of a value, and links in a chain of references. */
   nesting: 100,
+  /** Limit: levels of templates that call templates, or of modules. */
   recursion: 32,
+  /** Limit: expressions within each other, across references. */
   evaluationDepth: 400,
-  /** Of what one function or loop makes. See `weightOf`. */
+  /** Limit: elements that one function or loop makes, where 128 characters count as one. */
   valueWeight: 300_000,
-  /** Of any value, where a member that is shared counts each time. */
+  /** Limit: elements of any value, where a member that is shared counts each time. */
   sharedWeight: 1_000_000,
-  /** The operands, steps and heredoc lines of one expression. */
+  /** Limit: the operands, steps and heredoc lines of one expression. */
   terms: 300_000,
+  /** Limit: steps of all evaluation, at about one for each expression or element. */
   steps: 10_000_000,
+  /** Limit: `count` or `for_each` of one block. */
   instances: 1000,
+  /** Limit: the digits of one number. */
   numberDigits: 1000,
   /** How many findings one template gives before the rest is dropped. */
   findings: 50,

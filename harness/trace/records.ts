@@ -7,7 +7,8 @@ const MAX_TEXT = 256 << 10;
 const MAX_OUTPUT = 4000;
 const MAX_ARGUMENTS = 1000;
 const LATEST_TIME = 1e10;
-/** More than the boots in a log can have run. */
+// More than the boots in a log can have run.
+/** Limit: runs of scripts that are judged. */
 const MAX_SCRIPTS = 2000;
 const MAX_DEPTH = 200;
 

@@ -4,7 +4,7 @@ import type { Location } from '../source/location.js';
 const MIB = 1024 * 1024;
 
 /** What one payload may have in all, and how a refusal words it. Each is far beyond what a cloud accepts. */
-const TOTALS = {
+export const TOTALS = {
   bytes: [4 * MIB, 'it unpacks to more than 4 MiB'],
   lines: [100_000, 'it has more than 100,000 lines'],
   parts: [256, 'it has more than 256 parts'],
@@ -18,7 +18,8 @@ const TOTALS = {
   secretCharacters: [100_000, 'its secrets have more than 100,000 characters'],
 } as const;
 /** The shell's levels are those of its syntax tree, of which one `if` takes three. */
-const DEPTHS = { MIME: 64, YAML: 64, 'JSON patch': 64, jinja: 64, 'shell syntax': 128 } as const;
+export const DEPTHS = { MIME: 64, YAML: 64, 'JSON patch': 64, jinja: 64, 'shell syntax': 128 } as const;
+/** Limit: seconds for reading the user-data, again for finding secrets, and again for the rules. */
 const MAX_SECONDS = 10;
 
 export const MAX_BYTES = TOTALS.bytes[0];

@@ -63,6 +63,7 @@ export interface MergedConfig {
   hasJinja(path: ConfigPath): boolean;
 }
 
+/** Limit: branches of a jinja template's `if` blocks that are read. */
 const MAX_BRANCHES = 4;
 
 /** Never throws on bad user-data: what is wrong with it is in the model. */

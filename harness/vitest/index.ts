@@ -30,7 +30,7 @@ expect.extend({ toPass, toPassCheck, toHaveFinding });
 // A boot and a purge have time limits of their own, which give a better message than vitest's.
 const NO_TIMEOUT = 0;
 
-/** vitest's `test`, with a `boot` whose guests are purged when the test ends, even in the middle of a boot. */
+/** vitest's `test`, with a `boot` whose guests are purged when the test ends. Raise vitest's time limit for it. */
 export const test: TestAPI<{ boot: typeof boot }> = base.extend<{ boot: typeof boot }>({
   boot: async ({ onTestFinished }, use) => {
     let isOver = false;

@@ -11,12 +11,14 @@ export const read = (path: string) => readFileSync(join(ROOT, path), 'utf8');
 
 export const PAGES = ['README.md', ...filesIn('docs', '.md')];
 
-const BLOCK = /^```(\w*)\n(.*?)^```/gms;
+const BLOCK = /^(?:<!-- from: (\S+) -->\n)?```(\w*)\n(.*?)^```/gms;
 
-/** The manual's fenced examples in one language. */
+/** The manual's fenced examples in one language. A comment above one may say what it is `from`. */
 export const blocks = (language: string) =>
   PAGES.flatMap((page) =>
-    [...read(page).matchAll(BLOCK)].filter(([, name]) => name === language).map(([, , text]) => ({ page, text })),
+    [...read(page).matchAll(BLOCK)]
+      .filter(([, , name]) => name === language)
+      .map(([, from, , text]) => ({ page, from, text })),
   );
 
 /** What the manual has between backticks. */

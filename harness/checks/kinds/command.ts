@@ -12,10 +12,12 @@ export const command = defineKind({
   keys: {
     command: z
       .union([z.string().regex(/\S/, EXPECTED), z.array(z.string()).min(1, EXPECTED)], { error: EXPECTED })
-      .describe('Text for /bin/sh, or a list of arguments for no shell.'),
+      .describe(
+        "Text for /bin/sh, or a list of arguments for no shell. It runs in its user's home folder, with no login profile and no input.",
+      ),
     user: z.string().min(1).optional().describe('Run it as this user, not root.'),
     env: z.record(z.string(), z.string()).optional(),
-    timeout: duration.optional(),
+    timeout: duration.optional().describe('30s by default.'),
   },
   asserts: { exit: numberMatcher.describe('0 unless given.'), stdout: textMatcher, stderr: textMatcher },
   acts: true,

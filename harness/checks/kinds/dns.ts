@@ -7,7 +7,11 @@ import { lookUp } from '../probes.js';
 const addresses = z.array(z.string()).nullable();
 
 export const dns = defineKind({
-  keys: { dns: subject(/^[^\s/:]+$/, 'a host name').describe("A host name, resolved as the guest's programs would.") },
+  keys: {
+    dns: subject(/^[^\s/:]+$/, 'a host name').describe(
+      "A host name, resolved as the guest's programs would, to IPv4 and IPv6 addresses.",
+    ),
+  },
   asserts: { resolves: flag, addresses: listMatcher },
   presence: 'resolves',
   ask: (check) => [lookUp('host', check.dns, addresses)],

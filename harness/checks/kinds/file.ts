@@ -17,12 +17,16 @@ const sha256 = matcherOf((value) =>
 );
 
 export const file = defineKind({
-  keys: { file: subject(/^[/~][^\0]*$/, 'an absolute path').describe('An absolute path, or ~user/path.') },
+  keys: {
+    file: subject(/^[/~][^\0]*$/, 'an absolute path').describe(
+      'An absolute path, or ~user/path. A link is followed, except by `type: symlink` and `link_target`.',
+    ),
+  },
   asserts: {
     exists: flag,
     type: z.enum(['file', 'directory', 'symlink', 'socket', 'fifo', 'block', 'character']),
     mode: mode.describe('Octal, in quotes: "0644".'),
-    owner: textMatcher,
+    owner: textMatcher.describe('A name. Here and in `group`, a bare number is compared with the id.'),
     group: textMatcher,
     size: numberMatcher.describe('In bytes.'),
     link_target: textMatcher.describe('Where the link points, as readlink prints it.'),

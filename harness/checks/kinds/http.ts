@@ -16,20 +16,26 @@ export const http = defineKind({
       '/path, :port/path or an http(s) URL with no login in it',
     )
       .refine((target) => target.includes('${') || URL.canParse(urlOf(target)), 'this is not a valid URL')
-      .describe('/path or :port/path on the guest itself, or a whole URL.'),
-    method: subject(/^[A-Za-z]+$/, 'an HTTP method').optional(),
+      .describe('/path or :port/path on the guest itself, or a whole URL. No proxy is used.'),
+    method: subject(/^[A-Za-z]+$/, 'an HTTP method')
+      .optional()
+      .describe('GET by default, or POST with a `request_body`.'),
     request_headers: z.record(headerName, z.string().regex(/^[^\r\n]*$/, 'a header is one line')).optional(),
     request_body: z.string().optional(),
-    follow_redirects: flag.optional(),
-    address: z.string().min(1).optional().describe("Connect here, whatever the URL's host resolves to."),
+    follow_redirects: flag.optional().describe('Follow up to 10 redirects.'),
+    address: z
+      .string()
+      .min(1)
+      .optional()
+      .describe("Connect here, whatever the URL's host resolves to. The name still goes into Host and TLS."),
     from: origin.optional(),
     insecure: flag.optional().describe('Accept any TLS certificate.'),
     ca_file: z.string().min(1).optional().describe("Trust this PEM file in the guest in place of the guest's own CAs."),
-    timeout: duration.optional(),
+    timeout: duration.optional().describe('10s by default.'),
   },
   asserts: {
     status: numberMatcher.describe('Below 400 unless given.'),
-    headers: matchersBy(headerName),
+    headers: matchersBy(headerName).describe('`null` says that there is no such header.'),
     body: textMatcher,
     final_url: textMatcher.describe('Where the redirects led.'),
   },

@@ -10,7 +10,11 @@ import { inspectFile } from '../probes.js';
 const FILE = '/run/cloud-init/instance-data.json';
 
 export const instanceData = defineKind({
-  keys: { instance_data: jsonPath.describe("A path into cloud-init's instance data, such as v1.region.") },
+  keys: {
+    instance_data: jsonPath.describe(
+      "A path into cloud-init's instance data, such as v1.region. What is sensitive is blanked there.",
+    ),
+  },
   asserts: { exists: flag, value: valueMatcher },
   presence: 'exists',
   ask: () => [inspectFile(FILE, { read: true })],

@@ -12,7 +12,11 @@ function mockCalls(name: string): Question<z.output<typeof callsAnswer>> {
 }
 
 export const mock = defineKind({
-  keys: { mock: subject(/\S/, 'the name of a mocked command').describe('A key of `mocks.commands`.') },
+  keys: {
+    mock: subject(/\S/, 'the name of a mocked command').describe(
+      'A key of `mocks.commands`. Calls are counted over the whole run, reboots included.',
+    ),
+  },
   asserts: {
     called: flag,
     args: textMatcher.describe('Only calls with such arguments count. They are joined by spaces.'),

@@ -12,9 +12,16 @@ const version = matcherOf((value) =>
 
 export const packageKind = defineKind({
   keys: {
-    package: subject(/^[a-zA-Z\d][\w+.-]*(:\w+)?$/, 'the name of a package').describe('A deb, an rpm or a snap.'),
+    package: subject(/^[a-zA-Z\d][\w+.-]*(:\w+)?$/, 'the name of a package').describe(
+      'A deb, an rpm or a snap. A name that a package provides counts as installed, with no version.',
+    ),
   },
-  asserts: { installed: flag, version: version.describe('gt, gte, lt and lte compare as the package manager does.') },
+  asserts: {
+    installed: flag,
+    version: version.describe(
+      'gt, gte, lt and lte compare as the package manager does, with an epoch or a revision only if you write one. A bare version is the whole one.',
+    ),
+  },
   presence: 'installed',
   ask: (check) => [
     inspectFile(`/snap/${check.package}/current/meta/snap.yaml`, { read: true }),

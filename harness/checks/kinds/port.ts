@@ -49,7 +49,9 @@ export const port = defineKind({
   },
   asserts: {
     listening: flag,
-    reachable: flag.describe('Whether a TCP connection from outside gets through.'),
+    reachable: flag.describe(
+      'Whether a TCP connection from outside gets through. With `from`, `listening` means the same.',
+    ),
     address: listMatcher.describe('The addresses that it is bound to.'),
     process: listMatcher.describe('The programs that hold it.'),
   },

@@ -9,11 +9,17 @@ import { runProgram, watchUnit } from '../probes.js';
 const PROPERTIES = ['LoadState', 'ActiveState', 'SubState', 'UnitFileState', 'WantedBy', 'RequiredBy', 'TriggeredBy'];
 
 export const service = defineKind({
-  keys: { service: subject(/^\w[\w:.@\\-]*$/, 'the name of one systemd unit').describe('A systemd unit.') },
+  keys: {
+    service: subject(/^\w[\w:.@\\-]*$/, 'the name of one systemd unit').describe(
+      'A systemd unit. Ubuntu 24.04 starts sshd on demand, so check `ssh.socket` there.',
+    ),
+  },
   asserts: {
     exists: flag,
-    active: flag,
-    enabled: flag.describe('Whether it starts at boot.'),
+    active: flag.describe('A unit that is starting or restarting fails both true and false.'),
+    enabled: flag.describe(
+      'Whether it starts at boot. One with no [Install] section does if another unit pulls it in.',
+    ),
     stable_for: duration.describe('It is watched for this long, and must neither stop nor start again.'),
     properties: matchersBy(z.string().regex(/^\w+$/, 'expected a property name')).describe(
       'As systemctl show has them.',

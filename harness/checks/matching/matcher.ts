@@ -64,21 +64,31 @@ export function matchersBy(key: z.ZodString): z.ZodType<Record<string, Matcher>,
 
 const operators = z
   .strictObject({
-    equals: z.json().describe('Is this value. Final newlines do not count.'),
+    equals: z
+      .json()
+      .describe(
+        'Is this value. Final newlines do not count, and 80 equals "80". A list is compared whole and in order.',
+      ),
     contains: z
       .union([item, items], { error: 'expected text, or a list of texts' })
       .describe('Has this text or item, or each of these.'),
     starts_with: words,
     ends_with: words,
-    matches: compilable(compileRegex, 'regular expression (RE2 syntax)').describe('An RE2 regular expression.'),
+    matches: compilable(compileRegex, 'regular expression (RE2 syntax)').describe(
+      'Has a match of this RE2 pattern. `^` and `$` match at each line. There is no look-around and no back-reference.',
+    ),
     gt: bound,
     gte: bound,
     lt: bound,
     lte: bound,
-    not: valueMatcher,
-    all: several,
-    any: several,
-    json: matchersBy(jsonPath).describe('A matcher for each path into the JSON.'),
+    not: valueMatcher.describe(
+      'Does not satisfy it. Text that is no number, or no JSON, fails a comparison or a `json` under `not` too.',
+    ),
+    all: several.describe('Satisfies each.'),
+    any: several.describe('Satisfies one.'),
+    json: matchersBy(jsonPath).describe(
+      'A matcher for each path into the JSON, such as `disks.0.name` or `$.disks[?@.ok].name`. A path that can select several values gives a list.',
+    ),
   })
   .partial();
 

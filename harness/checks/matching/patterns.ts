@@ -3,7 +3,9 @@ import { RE2JS } from 're2js';
 import { interruptAfter } from '../../source/interrupt.js';
 import { CannotTell } from '../kind.js';
 
+/** Limit: the characters of a regular expression. */
 const LONGEST_PATTERN = 1000;
+/** Limit: milliseconds for one regular expression or JSON path. */
 const LONGEST_SEARCH_MS = 5000;
 
 /** RE2 never backtracks. As in grep, `^` and `$` match at each line. */

@@ -10,7 +10,7 @@ export function cleanCommand(context: CliContext): Command {
     .description('remove the guests that runs on this host left behind')
     .argument('[name]', 'remove only this kept guest, or the newest of this scenario')
     .option('--kept', 'also remove the guests that were kept on purpose')
-    .option('--images', 'also remove the images that guest.prepare made')
+    .option('--images', "also remove the images that guest.prepare made, and QEMU's")
     .option('--json', 'print what was removed as JSON');
   return withBackendFlags(command).action(
     async (name: string | undefined, flags: CleanOptions & { json?: boolean }) => {

@@ -18,12 +18,15 @@ export function diffCommand(context: CliContext): Command {
   const command = new Command('diff')
     .description('show what an edit changes in the user-data, and what Terraform will do about it')
     .argument('[target...]', 'a scenario, a user-data file or a Terraform folder (default: every scenario)')
-    .requiredOption('--base <rev>', 'the branch, tag or commit to compare the working tree with');
+    .requiredOption('--base <rev>', 'the branch, tag or commit to compare the working tree with, not their merge base');
   withTagFlag(withRenderFlags(command));
   command.options.find(({ long }) => long === '--plan')?.hideHelp();
   return command
     .option('--fail-on <effect>', `exit 1 for any of these, with commas between: ${EFFECTS.join(', ')}`, addEffects)
-    .option('--json', 'print the changes as JSON')
+    .option(
+      '--json',
+      'print base, unchanged, notes and changes, each with resource, scenario, effect, reason, cosmetic, notes and diff',
+    )
     .addOption(new Option('--markdown', "print them for a pull request's summary").conflicts('json'))
     .addHelpText('after', EXAMPLES)
     .action(async (targets: string[], flags: DiffFlags) => {

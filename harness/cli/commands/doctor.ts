@@ -10,7 +10,7 @@ import { formatTable } from '../table.js';
 export function doctorCommand(context: CliContext): Command {
   const command = new Command('doctor')
     .description('what works on this host, and how to mend the rest; exit 3 if no guest can boot')
-    .option('--json', 'print it as JSON');
+    .option('--json', 'print it as JSON, with the next step in `fix`, and `needs_sandbox` if that is `sandbox up`');
   return withBackendFlags(command).action(async (flags: BackendOptions & { json?: boolean }) => {
     const { examineHost } = await import('../../commands/doctor.js');
     const { SANDBOX_FIX } = await import('../../drivers/choose.js');

@@ -25,7 +25,12 @@ export function runCommand(context: CliContext): Command {
     .argument('[target...]', 'a scenario, a user-data file or a Terraform folder (default: every scenario)');
   withBackendFlags(withLintFlags(command))
     .addOption(settable('--target <member>', `a cluster member of ${DRIVERS_WITH_REMOTES}`))
-    .addOption(settable('--kind <kind>', 'default: a VM where the backend can start one').choices(['vm', 'container']))
+    .addOption(
+      settable('--kind <kind>', 'the kind of guest (default: a VM where the backend can start one)').choices([
+        'vm',
+        'container',
+      ]),
+    )
     .addOption(
       settable('--delivery <way>', 'how the user-data gets into the guest').choices(['direct', 'wrapper', 'native']),
     )
@@ -50,9 +55,13 @@ export function runCommand(context: CliContext): Command {
     .option('--follow', 'show cloud-init-output.log as it is written')
     .option('--debug', 'open a shell in a guest that fails, and purge it on leaving')
     .addOption(settable('-j, --jobs <n>', 'guests at once (default: what fits this host)').argParser(wholeNumber(1)))
-    .addOption(settable('--retries <n>', "tries more after the machine's faults").argParser(wholeNumber(0)))
-    .addOption(settable('--shard <i/n>', 'run only share i of n').argParser(shard))
-    .option('--fail-fast', 'start nothing more after the first failure');
+    .addOption(
+      settable('--retries <n>', "how often to try again after the machine's faults, never the config's").argParser(
+        wholeNumber(0),
+      ),
+    )
+    .addOption(settable('--shard <i/n>', 'run only every n-th result, from the i-th on').argParser(shard))
+    .option('--fail-fast', 'start nothing more after the first failure; those under way finish');
   return withReportFlags(command)
     .addHelpText('after', EXAMPLES)
     .action((targets: string[], flags: RunFlags) => (flags.watch ? watchTargets : runTargets)(context, targets, flags));

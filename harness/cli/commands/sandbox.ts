@@ -14,7 +14,12 @@ export function sandboxCommand(context: CliContext): Command {
   sandbox
     .command('up')
     .description('install, start and build whatever is missing (needs root, through sudo if need be)')
-    .addOption(new Option('--backend <name>', 'default: lxd, on Ubuntu incus').choices(Object.keys(BACKENDS)))
+    .addOption(
+      new Option(
+        '--backend <name>',
+        "the daemon of a new sandbox (default: lxd, or incus on Ubuntu and beside LXD's snap)",
+      ).choices(Object.keys(BACKENDS)),
+    )
     .option('--image <file>', "import a cloud image's .squashfs or -root.tar.xz as the default image")
     .option('--release <name>', `also build one of ${RELEASES.map(({ name }) => name).join(', ')}`)
     .option('--vm', "also build QEMU and a VM's image now, and not in the first run with --driver qemu")
@@ -27,7 +32,10 @@ export function sandboxCommand(context: CliContext): Command {
   sandbox
     .command('status')
     .description('whether it is running, its images, and how a plain lxc or incus reaches it')
-    .option('--json', 'print one JSON document')
+    .option(
+      '--json',
+      'print dir, backend, installed, running, image, os, images (alias, os, schemaFile), env (for lxc or incus) and enter (a prefix for commands in its network)',
+    )
     .action(async ({ json }: { json?: boolean }) => {
       const status = await sandboxStatus(dir, signal);
       context.print(json ? jsonDocument({ version: 1, dir, ...status }) : describe(dir, status));

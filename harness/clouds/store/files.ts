@@ -8,6 +8,7 @@ import type { Stored } from '../../source/resource.js';
 import type { AzureSpec, Ec2Spec } from '../schema.js';
 import type { Given, StoreContext } from './store.js';
 
+/** Limit: MiB of a cloud's blobs or objects. */
 const MAX_MIB = 100;
 
 /** A folder gives each of its files, below its own name. */

@@ -39,7 +39,7 @@ export interface HttpResponse {
   url: string;
 }
 
-/** A booted guest. What `exec`, `readFile` and `http` give is not masked; results and logs are. */
+/** A booted guest. `exec`, `readFile` and `http` give up to 4 MiB, not masked, and throw when there is no answer. */
 export interface Guest extends AsyncDisposable {
   /** Its name on the backend. */
   readonly name: string;
@@ -53,8 +53,8 @@ export interface Guest extends AsyncDisposable {
   http(target: string, options?: HttpOptions): Promise<HttpResponse>;
   /** Runs checks that are written as in a scenario. */
   check(checks: CheckSpec | readonly CheckSpec[]): Promise<Verdict>;
-  /** Restarts the guest and judges the new boot. */
+  /** Restarts the guest and judges the new boot, without an earlier boot's findings. No check runs again. */
   reboot(): Promise<Verdict>;
-  /** Saves the logs and purges the guest, once, and gives the final result. */
+  /** Saves the logs and purges the guest, once. Its result is final, and adds the findings of a cloud's stand-in. */
   dispose(): Promise<Result>;
 }

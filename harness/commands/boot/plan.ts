@@ -7,7 +7,7 @@ import { UsageError } from '../../source/errors.js';
 import type { ReportedFinding } from '../../source/finding.js';
 import type { Outcome } from '../../source/result.js';
 
-/** One user-data, rendered and linted. `boot` takes it, as often as you like. */
+/** One user-data, rendered and linted. `boot` takes it, as often as you like, and then ignores options of rendering. */
 export interface Plan {
   readonly name: string;
   /** Of rendering and lint. `boot` refuses a plan with an error among its findings. */

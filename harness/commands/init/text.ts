@@ -23,7 +23,7 @@ export const STARTER_SCENARIO = {
   ],
 } satisfies ScenarioSpec;
 
-const ADVICE = "# Add what the machine is for. All kinds and matchers are in bootcheck's docs/checks.md.";
+const ADVICE = "# Add what the machine is for. All kinds and matchers are in bootcheck's docs/reference/checks.md.";
 const EXAMPLES = ['- port: 80', '  listening: true', '- command: systemctl --failed --quiet', '  stdout: ""'];
 
 /** The text of a scenario file that is to be saved in `folder`. */

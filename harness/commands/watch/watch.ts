@@ -10,6 +10,7 @@ import { guestInputs, Watched, type WatchOptions } from './watched.js';
 // What mends a wrong call may be a file that is not followed yet.
 const RETRY_MS = 1000;
 // A spare doubles a scenario's guests, and a VM's memory with them.
+/** Limit: scenarios for which a watch keeps a spare guest. */
 const MAX_WITH_SPARES = 3;
 
 /** Runs the targets, and again whenever one of their files changes, until `signal` aborts. */

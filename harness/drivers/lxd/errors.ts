@@ -1,3 +1,4 @@
+// They follow the source of LXD 6.9, and what 5.0.2 was seen to say.
 /** What the words of `lxc` or `incus`, in all versions, say of the daemon or the guest. The first match counts. */
 const MEANINGS = [
   [/Instance not found|Failed (checking|to fetch) instance.*not found/i, 'gone'],

@@ -1,4 +1,4 @@
-/** What a complaint of `multipass` says of the daemon or the guest. The first match counts. */
+/** What a complaint of `multipass` says of the daemon or the guest. The first match counts. From the source of 1.16.3. */
 const MEANINGS = [
   // The client has the same words for a daemon that is refreshing, one that was lost, and one that was never there.
   [/cannot connect to the multipass socket|Socket closed/, 'daemon-down'],

@@ -21,6 +21,7 @@ ROOM = {
     "program's own": 512 << 10,
     "program's failure": 512 << 10,
 }
+# Limit: runs of one line that are recorded. After that only its failures are, without their arguments.
 MAX_OF_ONE_KIND = 100
 
 

@@ -13,8 +13,10 @@ from . import ptrace
 from .tree import Process, Tree
 
 # A stop costs some 20 microseconds, and a tool that talks to the kernel makes a few hundred.
+# Limit: stops of one program, two for each system call, in which a refusal by a container is seen.
 STOPS_OF_A_PROGRAM = 2400
 STOPS_OF_A_LINE = 20_000
+# Limit: such stops in one boot.
 STOPS_OF_A_BOOT = 150_000
 MAX_PATH_BYTES = 256
 

@@ -23,6 +23,7 @@ export interface Problem {
   context: readonly LogRecord[];
 }
 
+/** Limit: cloud-init's warnings that are judged. */
 const MAX_PROBLEMS = 500;
 const QUIET_LEVELS = new Set(['TRACE', 'DEBUG', 'INFO']);
 /** How cloud-init takes a reboot. What a reboot cut off, and a cloud-init that was killed, have their own findings. */

@@ -35,7 +35,8 @@ const MAX_NESTING = 20;
 /** A module that fails warns of it just before, through the code that all modules share. */
 const LAST_WORDS = 4;
 const SECONDS_TO_FAIL = 0.1;
-/** More than fit in the part of a real log that is fetched. */
+// More than fit in the part of a real log that is fetched.
+/** Limit: boots that are judged. */
 const MAX_BOOTS = 200;
 const RECORD = /^(\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d),(\d{3}) - (\S+?)\[([A-Z]+)\]: /;
 const EVENT = /^(start|finish): ([^:\s]+):/;

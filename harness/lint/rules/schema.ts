@@ -12,7 +12,7 @@ import { checkNode, typeOf, type Violation } from '../schema-check.js';
 import type { CloudConfigSchema } from '../schema-document.js';
 import { FOREIGN_KEYS } from './foreign-keys.js';
 
-/** Less than the time for all rules, so that a slow schema is not blamed on the user-data. */
+/** Limit: milliseconds for applying the schema. */
 const CHECK_TIMEOUT_MS = 5000;
 const USUAL_SLIPS = new Map(
   Object.entries({

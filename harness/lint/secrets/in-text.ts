@@ -7,6 +7,7 @@ import { followLeads } from './follow.js';
 import { type Lead, newSecret } from './lead.js';
 import { secretAt } from './values.js';
 
+/** Limit: a file that is searched whole for secrets before a frame quotes it. Else the 100 lines up to it are. */
 export const MAX_CHARACTERS = 256 * 1024;
 const MAX_SECRETS = 2000;
 const MAX_MILLISECONDS = 5000;

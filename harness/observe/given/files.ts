@@ -7,7 +7,9 @@ import { unpackTar } from 'modern-tar';
 import { messageOf, UsageError } from '../../source/errors.js';
 
 const MIB = 1024 * 1024;
+/** Limit: the input of `explain`, unpacked. */
 const MAX_BYTES = 256 * MIB;
+/** Limit: files in the input of `explain`. */
 const MAX_ENTRIES = 10_000;
 const MAX_FOLDERS = 200;
 const TAR_MAGIC_AT = 257;

@@ -2,7 +2,9 @@
 import { clip } from '../../source/excerpts.js';
 import { printable } from '../../source/printable.js';
 
+/** Limit: one log that `explain` reads. Of a longer one it reads the start and the end. */
 const MAX_CHARACTERS = 16 * 1024 * 1024;
+/** Limit: lines of such a log. */
 const MAX_LINES = 200_000;
 const CUT = '[bootcheck: cut here]';
 const LONGEST_LINE = 20_000;

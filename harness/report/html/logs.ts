@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { messageOf } from '../../source/errors.js';
 import { type Markup, markup } from '../markup.js';
 
+/** Limit: the end of each log in the HTML report. */
 const MAX_CHARACTERS = 1024 * 1024;
 // Never `user-data`, the one file of a run that is not masked.
 const LOG_NAME = /\.log$|^status\.json$/;

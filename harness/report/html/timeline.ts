@@ -3,6 +3,7 @@ import { describePlace } from '../describe.js';
 import { type Markup, markup } from '../markup.js';
 
 const DEPTH = { stage: 0, module: 1, command: 2 };
+/** Limit: rows of the HTML report's timeline. The JSON has them all. */
 const MAX_ROWS = 40;
 /** A module that takes less than this share of its boot is left out. */
 const LEAST_SHARE = 0.01;

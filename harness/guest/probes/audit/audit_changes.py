@@ -25,8 +25,11 @@ FOLDERS = {
     "/home": 4,
 }
 NOT_SEARCHED = ("node_modules", ".git", ".cache", "site-packages", "dist-packages", "certs", "alternatives")
+# Limit: entries that the audit searches under each of its folders, such as /opt.
 MAX_ENTRIES_OF_A_FOLDER = 20_000
+# Limit: changed files that the audit judges.
 MAX_CHANGES = 3000
+# Limit: what the audit reads of one file.
 MAX_TEXT_BYTES = 256 << 10
 
 

@@ -24,6 +24,7 @@ from pace import PACE
 KEY = re.compile(r"(?:^|\s)((?:ssh|ecdsa|sk)-[\w.@-]+ +\S+)")
 # They hold for another address, or allow no shell on purpose.
 RESTRICTED = re.compile(r"\b(command|from)=|cert-authority")
+# Limit: accounts that the audit logs in to.
 MAX_ACCOUNTS = 10
 MAX_KEYS = 30
 # Each with the start of its algorithm's name.

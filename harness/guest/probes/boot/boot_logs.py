@@ -6,6 +6,7 @@ from typing import Any, Callable
 
 from boot_system import CLOUD_INIT_LOG, OUTPUT_LOG, read_bytes, read_text, run, size_of
 
+# Limit: entries from the end of the journal that are saved.
 MAX_JOURNAL_LINES = 10_000
 
 

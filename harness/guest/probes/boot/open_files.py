@@ -7,6 +7,7 @@ import os
 import stat
 from typing import Any, Callable, Iterator
 
+# Limit: what is searched for secrets in one file.
 MAX_FILE_BYTES = 16 << 20
 MAX_FILES = 200
 MAX_STRETCHES = 20

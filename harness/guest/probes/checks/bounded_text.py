@@ -5,7 +5,9 @@ from __future__ import annotations
 import json
 from typing import Any
 
+# Limit: a content, an output or a body that a check matches. `size`, `sha256`, `exit` and `status` have none.
 LONGEST = 4 << 20
+# Limit: each of those, once all checks together have read 32 MiB.
 ALWAYS_ALLOWED = 64 << 10
 spare = 32 << 20  # Shared by all answers of one round trip.
 

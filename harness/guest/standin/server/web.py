@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from ..mocks.mocks import Mocks
     from ..services import Services
 
+# Limit: the body of a request to a mock or a stand-in.
 MAX_BODY_BYTES = 64 << 20
 IDLE_SECONDS = 60
 TLS_HANDSHAKE = b"\x16"

@@ -13,6 +13,7 @@ import type { Connection } from './connection.js';
 import { localFile, localPath, MAX_UPLOAD_BYTES } from './local-files.js';
 import type { Provisioner } from './provisioners.js';
 
+/** Limit: files of a `file` provisioner. */
 const MAX_ENTRIES = 2000;
 
 export function fileUpload({ settings, resources }: Provisioner, { login }: Connection): Reading {

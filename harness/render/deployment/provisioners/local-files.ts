@@ -9,6 +9,7 @@ import type { Block } from '../../../terraform/syntax/tree.js';
 import type { Resource, Resources } from '../../folder/resources.js';
 import { codeOf, fileAt, textAt } from '../values.js';
 
+/** Limit: what a provisioner uploads. */
 export const MAX_UPLOAD_BYTES = 32 << 20;
 
 export function localPath(path: string, { root }: Resources): string {

@@ -3,14 +3,12 @@ import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { createContext } from '../harness/cli/context.js';
-import { createProgram } from '../harness/cli/program.js';
-import { reportSchema } from '../harness/report/json-schema.js';
-import { RULES } from '../harness/rules/catalogue.js';
-import { validateScenario } from '../harness/scenario/validate.js';
-import { ROOT } from './support/cli.js';
-import { folderWith } from './support/files.js';
-import { blocks, filesIn, PAGES, read, spans } from './support/manual.js';
+import { createContext } from '../../harness/cli/context.js';
+import { createProgram } from '../../harness/cli/program.js';
+import { validateScenario } from '../../harness/scenario/validate.js';
+import { ROOT } from '../support/cli.js';
+import { folderWith } from '../support/files.js';
+import { blocks, filesIn, PAGES, read, spans } from '../support/manual.js';
 
 const program = () => createProgram(createContext({}, new AbortController().signal));
 const shellLines = blocks('sh').flatMap(({ text }) => text.split('\n'));
@@ -42,11 +40,6 @@ test.each(blocks('yaml'))('the YAML in $page is a valid scenario, list of checks
   } else {
     expect(() => validateScenario(Array.isArray(data) ? { checks: data } : data, () => undefined)).not.toThrow();
   }
-});
-
-test.each(blocks('json'))('the JSON in $page is an entry of a timeline', ({ text }) => {
-  const entry = reportSchema.shape.results.element.shape.timeline.unwrap().element;
-  expect(entry.parse(JSON.parse(text))).toEqual(JSON.parse(text));
 });
 
 test('the TypeScript in the manual compiles', async () => {
@@ -107,16 +100,4 @@ test.each(PAGES)('the links in %s lead somewhere', (page) => {
     return !existsSync(join(ROOT, target)) || (anchor && !anchors(target).includes(anchor));
   });
   expect(broken.map(([link]) => link)).toEqual([]);
-});
-
-test('every rule has an entry, and every entry a rule', () => {
-  const entries = filesIn('docs/rules', '.md').flatMap((page) => [
-    ...read(page).matchAll(/^\| `([a-z\d-]+)` \|(.*)/gm),
-  ]);
-  const isWarning = (entry: string) => /^ (warning( \||, at)|Warning\.|A warning:)/.test(entry);
-  expect(entries.map(([, id, entry]) => `${id} ${isWarning(entry) ? 'warning' : 'error'}`).sort()).toEqual(
-    Object.entries(RULES)
-      .map(([id, { severity }]) => `${id} ${severity}`)
-      .sort(),
-  );
 });
