@@ -1,5 +1,8 @@
 import type { Ora } from 'ora';
 import { inert } from '../report/inert.js';
+import { shorten } from '../source/excerpts.js';
+
+const LONGEST_STATUS = 120;
 
 /** Standard error's view of a run: on a terminal one live line a scenario, elsewhere one plain line a change. */
 export class ProgressDisplay {
@@ -19,7 +22,7 @@ export class ProgressDisplay {
   }
 
   update(scenario: string, status: string): void {
-    const line = inert(`${scenario}: ${status}`).replace(/\s+/g, ' ');
+    const line = inert(`${scenario}: ${shorten(status, LONGEST_STATUS)}`).replace(/\s+/g, ' ');
     if (this.#statuses.get(scenario) === line) return;
     this.#statuses.set(scenario, line);
     if (this.#spinner) this.#draw();

@@ -1,4 +1,4 @@
-import { adviseFirstStep, type BackendRequest, sandboxBackend } from '../drivers/choose.js';
+import { adviseFirstStep, type BackendRequest, sandboxBackend, serves, triesFor } from '../drivers/choose.js';
 import type { Backend, BackendProbe } from '../drivers/driver.js';
 import { DRIVER_NAMES, type DriverName, definitionOf } from '../drivers/registry.js';
 import { type BackendOptions, environmentOf, settingsOf } from '../plan/options.js';
@@ -26,11 +26,12 @@ export async function examineHost(options: BackendOptions = {}): Promise<HostRep
   const backends = await Promise.all(names.map((name) => definitionOf(name).probe(request)));
   const sandbox = await sandboxStatus(sandboxDir);
   const ready = backends.flatMap((probe) => (probe.state === 'ready' ? [probe.backend] : []));
-  const hasSandbox = sandbox.installed && !options.remote && names.includes(sandbox.backend);
-  const usable = backends.filter((probe) => probe.state === 'ready' && (options.driver || !probe.emulated));
-  const withDaemon = usable.find(({ driver }) => !definitionOf(driver).hasNoDaemon);
-  const chosen = withDaemon?.driver ?? (hasSandbox ? 'sandbox' : usable[0]?.driver);
-  if (hasSandbox && sandbox.running) ready.push(sandboxBackend(sandbox, sandboxDir));
+  const usable = backends.flatMap((probe) => (probe.state === 'ready' && serves(probe, request) ? [probe.driver] : []));
+  const choices = triesFor(names, sandbox, request).flatMap(({ among }): (DriverName | 'sandbox')[] =>
+    among === 'sandbox' ? [among] : among.filter((name) => usable.includes(name)),
+  );
+  const [chosen] = choices;
+  if (choices.includes('sandbox') && sandbox.running) ready.push(sandboxBackend(sandbox, sandboxDir));
   const fix = chosen ? undefined : adviseFirstStep(backends, sandbox, request).fix;
   return { backends, sandbox, chosen, fix, ready };
 }

@@ -32,10 +32,29 @@ export interface ChosenBackend {
   image(asked: string | undefined): { image: string; note?: string };
 }
 
-/**
- * The first backend that really answers, unless one is named or another grants the wish. Then comes the sandbox, and
- * last a driver with no daemon. Emulation is taken only by name.
- */
+type ReadyProbe = Exclude<BackendProbe, FailedProbe>;
+
+/** Where a run looks for a guest, in order: any VM that it wishes for, a daemon, the sandbox, and then any driver. */
+export function triesFor(
+  names: readonly DriverName[],
+  sandbox: SandboxStatus,
+  { wish, remote, driver }: BackendRequest,
+): { among: readonly DriverName[] | 'sandbox'; kind?: GuestKind }[] {
+  const withDisks = wish === 'vm-with-disks' ? names.filter((name) => definitionOf(name).hasDataDisks) : [];
+  const withDaemon = names.filter((name) => !definitionOf(name).hasNoDaemon);
+  const hasSandbox = sandbox.installed && !remote && (driver ?? sandbox.backend) === sandbox.backend;
+  return [
+    ...(wish ? [withDisks, withDaemon, names] : []).map((among) => ({ among, kind: 'vm' as const })),
+    { among: withDaemon },
+    { among: hasSandbox ? 'sandbox' : names },
+  ];
+}
+
+/** Emulation is taken only by name. */
+export function serves(probe: ReadyProbe, { driver }: BackendRequest, kind?: GuestKind): boolean {
+  return (driver !== undefined || !probe.emulated) && (!kind || probe.kinds.includes(kind));
+}
+
 export async function chooseBackend(request: BackendRequest): Promise<ChosenBackend> {
   const sandbox = await sandboxStatus(request.sandboxDir);
   const names = candidates(request).filter((name) => !pointsAtSandbox(name, sandbox, request));
@@ -48,41 +67,22 @@ export async function chooseBackend(request: BackendRequest): Promise<ChosenBack
     return pending;
   };
   const problems = new Set<FailedProbe>();
-  const first = async (among: DriverName[], kind?: GuestKind): Promise<ChosenBackend | undefined> => {
+  for (const { among, kind } of triesFor(names, sandbox, request)) {
+    if (among === 'sandbox') {
+      if (!sandbox.running) await resumeSandbox(request.sandboxDir, request);
+      return { ...inSandbox(await sandboxStatus(request.sandboxDir), request), notes: describeSkipped([...problems]) };
+    }
     for (const pending of among.map(probe)) {
       const found = await pending;
       if (found.state !== 'ready') problems.add(found);
-      else if ((request.driver || !found.emulated) && (!kind || found.kinds.includes(kind)))
-        return take(found, [...problems]);
+      else if (serves(found, request, kind)) return take(found, [...problems]);
     }
-    return undefined;
-  };
-  const hasSandbox = sandbox.installed && !request.remote && (request.driver ?? sandbox.backend) === sandbox.backend;
-  const ofSandbox = async (): Promise<ChosenBackend> => {
-    if (!sandbox.running) await resumeSandbox(request.sandboxDir, request);
-    return { ...inSandbox(await sandboxStatus(request.sandboxDir), request), notes: describeSkipped([...problems]) };
-  };
-  const { wish } = request;
-  const chosen =
-    (wish === 'vm-with-disks'
-      ? await first(
-          names.filter((name) => definitionOf(name).hasDataDisks),
-          'vm',
-        )
-      : undefined) ??
-    (await first(
-      names.filter((name) => !definitionOf(name).hasNoDaemon),
-      wish && 'vm',
-    )) ??
-    (wish && (await first(names, 'vm'))) ??
-    (await first(names.filter((name) => !definitionOf(name).hasNoDaemon))) ??
-    (hasSandbox ? await ofSandbox() : await first(names));
-  if (chosen) return chosen;
+  }
   const { problem, fix } = adviseFirstStep(await Promise.all(names.map(probe)), sandbox, request);
   throw new MachineError(problem, { fix });
 }
 
-function take(probe: Exclude<BackendProbe, FailedProbe>, passedOver: FailedProbe[]): ChosenBackend {
+function take(probe: ReadyProbe, passedOver: FailedProbe[]): ChosenBackend {
   const lacks = probe.lacks ? [`${probe.driver}: ${probe.lacks.problem}; fix: ${probe.lacks.fix}`] : [];
   const driver = openDriver(probe.backend);
   return {

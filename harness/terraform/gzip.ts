@@ -12,6 +12,11 @@ export function gzip(content: string | Buffer): Buffer {
   return bytes;
 }
 
+/** What `bytes` hold, whether they are compressed or not. */
+export function uncompressed(bytes: Buffer, at?: Location): Buffer {
+  return gunzip(bytes, at) ?? bytes;
+}
+
 /** Undefined when `bytes` are not whole gzip data. */
 export function gunzip(bytes: Buffer, at?: Location): Buffer | undefined {
   if (bytes[0] !== 0x1f || bytes[1] !== 0x8b) return undefined;

@@ -23,3 +23,7 @@ test("a live line holds a guest's command as one line of text that fits", async 
   expect(written).toContain('web: a b\\x07 and ');
   expect(written).not.toMatch(/2J|much/);
 });
+
+test('a plain line leaves out a word as long as a token', async () => {
+  expect(await writtenAt(0, `curl -H Bearer ${'x'.repeat(900)}`)).toBe('web: curl -H Bearer… (901 more characters)\n');
+});

@@ -8,7 +8,7 @@ import { MappedText } from '../../source/mapped-text.js';
 import { Masker } from '../../source/masking/masker.js';
 import type { MadeUp, Payload } from '../../source/payload.js';
 import { Fault } from '../../terraform/faults.js';
-import { gunzip } from '../../terraform/gzip.js';
+import { uncompressed } from '../../terraform/gzip.js';
 import { inMiB, LIMITS } from '../../terraform/limits.js';
 import { decodeStrictBase64 } from '../../userdata/encodings.js';
 import { secretsInPlace, usesAt } from './secrets.js';
@@ -39,7 +39,7 @@ export function payloadOf(bytes: Buffer, file: string): Payload {
   const tooLarge = new UsageError(`${file} is past the limit of ${inMiB(LIMITS.textLength)} for user-data`);
   if (bytes.length > LIMITS.textLength) throw tooLarge;
   try {
-    const text = MappedText.verbatim((gunzip(bytes) ?? bytes).toString(), file);
+    const text = MappedText.verbatim(uncompressed(bytes).toString(), file);
     return { bytes, text, origin: { file }, templateVariables: new Map(), variables: {} };
   } catch (error) {
     throw error instanceof Fault ? tooLarge : error;

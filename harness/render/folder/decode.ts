@@ -2,7 +2,7 @@ import { MappedText } from '../../source/mapped-text.js';
 import { decodeBase64 } from '../../terraform/base64.js';
 import type { Run } from '../../terraform/evaluation/run.js';
 import { placing, refusal } from '../../terraform/faults.js';
-import { gunzip } from '../../terraform/gzip.js';
+import { uncompressed } from '../../terraform/gzip.js';
 import { type Settings, textsAt, valuesAt } from '../../terraform/modules/settings.js';
 import { asString } from '../../terraform/values/expect.js';
 import { mappedOf } from '../../terraform/values/value.js';
@@ -35,7 +35,7 @@ export function delivered([source, value]: [Source, Given], settings: Settings, 
     const isDeclaredBase64 = textsAt(settings, 'metadata.user-data-encoding')[0] === 'base64';
     const bytes = source.encoding === 'text' && !isDeclaredBase64 ? undefined : decodeBase64(given.text);
     if (bytes) {
-      const text = (gunzip(bytes) ?? bytes).toString();
+      const text = uncompressed(bytes).toString();
       return { origin, bytes, text: run.encodedTexts.get(text) ?? MappedText.computed(text, origin) };
     }
     if (source.encoding !== 'base64' || value.assumption)

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { MachineError } from '../../source/errors.js';
 import { type Job, listNames, runClient } from '../job.js';
 import { BRIDGE_ADDRESS } from '../layout.js';
@@ -10,6 +11,7 @@ const BTRFS = ['size=100GiB', 'btrfs.mount_options=user_subvol_rm_allowed,noatim
 
 const NETWORK = [`ipv4.address=${BRIDGE_ADDRESS}/16`, 'ipv4.nat=false', 'ipv4.firewall=false', 'ipv6.address=none'];
 
+const PROFILE_URL = '/1.0/profiles/default';
 const PROFILE = {
   config: {
     'boot.autostart': 'false',
@@ -25,7 +27,11 @@ const PROFILE = {
 export async function configureDaemon(job: Job): Promise<void> {
   if (!(await listNames(job, 'storage-pools')).includes(POOL)) await createPool(job);
   await provideBridge(job);
-  await runClient(job, ['query', '--request=PATCH', `--data=${JSON.stringify(PROFILE)}`, '/1.0/profiles/default']);
+  // A change is applied to every guest, and fails at one that is starting.
+  const { config, devices } = JSON.parse(await runClient(job, ['query', PROFILE_URL]));
+  const wanted = { config: { ...config, ...PROFILE.config }, devices: { ...devices, ...PROFILE.devices } };
+  if (!isDeepStrictEqual({ config, devices }, wanted))
+    await runClient(job, ['query', '--request=PATCH', `--data=${JSON.stringify(PROFILE)}`, PROFILE_URL]);
 }
 
 async function provideBridge(job: Job): Promise<void> {

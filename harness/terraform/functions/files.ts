@@ -6,7 +6,7 @@ import { displayPath } from '../../source/location.js';
 import { MappedText } from '../../source/mapped-text.js';
 import { renderTemplateFile, renderTemplateText } from '../evaluation/template-file.js';
 import { invalid, renderWarning } from '../faults.js';
-import { gunzip } from '../gzip.js';
+import { uncompressed } from '../gzip.js';
 import { setOf } from '../values/compare.js';
 import { asEntries, asString, asText, describe } from '../values/expect.js';
 import { bool, mappedOf, string, type Value } from '../values/value.js';
@@ -39,7 +39,7 @@ function notHere(value: Value, call: Call): Value | undefined {
 function fileBase64(value: Value, call: Call): Value {
   const path = pathOf(value, call);
   const bytes = call.run.files.bytes(path);
-  const text = (gunzip(bytes) ?? bytes).toString();
+  const text = uncompressed(bytes).toString();
   call.run.encodedTexts.set(text, MappedText.verbatim(text, displayPath(path)));
   return string(bytes.toString('base64'));
 }

@@ -7,7 +7,7 @@ import { decodeBase64 } from '../base64.js';
 import { evaluate, evaluateAs } from '../evaluation/evaluate.js';
 import type { Run, Scope } from '../evaluation/run.js';
 import { type Fault, invalid, placed, refusal, renderError, unknowable } from '../faults.js';
-import { gunzip } from '../gzip.js';
+import { uncompressed } from '../gzip.js';
 import { checkNesting, LIMITS, pastLimit } from '../limits.js';
 import type { Block, Expression } from '../syntax/tree.js';
 import { asBool, asText } from '../values/expect.js';
@@ -208,6 +208,6 @@ function namespace(name: string, member: (key: string) => Value): Unknown {
 function isUserData(value: Value): boolean {
   if (value.kind !== 'string') return false;
   const bytes = decodeBase64(value.text);
-  const text = bytes ? (gunzip(bytes, value.at) ?? bytes).toString() : value.text;
+  const text = bytes ? uncompressed(bytes, value.at).toString() : value.text;
   return /^(#cloud-config|#!|Content-Type: multipart).*\r?\n/.test(text);
 }

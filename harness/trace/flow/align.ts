@@ -64,6 +64,7 @@ export class Aligner {
       if (trail.cost < (next.get(to)?.cost ?? NO_FIT)) next.set(to, trail);
     };
     const take = (point: Point, trail: Trail, cost: number): void => {
+      if (cost === NO_FIT) return;
       for (const to of pointsAfter(point, event))
         offer(to, { cost: trail.cost + cost, visit: { point, event }, before: trail });
     };

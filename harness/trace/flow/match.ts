@@ -26,7 +26,8 @@ export function costOf(event: ShellEvent, site: Site): number {
   switch (event.kind) {
     case 'program': {
       const args = event.process?.args ?? [];
-      return site.kind === 'builtin' ? NO_FIT : programCost(args, site, line) + callCost(args.join(' '), site);
+      const cost = site.kind === 'builtin' ? NO_FIT : programCost(args, site, line);
+      return cost === NO_FIT ? cost : cost + callCost(args.join(' '), site);
     }
     case 'print':
       if (site.kind === 'program' || line === OTHER_LINE) return NO_FIT;
@@ -59,10 +60,28 @@ function lineCost(line: number | undefined, { lines, alsoAt }: Site): number {
   return isIn(lines) ? 0 : isIn(alsoAt) ? NEARBY_LINE : OTHER_LINE;
 }
 
-function programCost(args: readonly string[], { words, kind, caller }: Site, line: number): number {
-  const [name = '', ...rest] = words;
+/** What is known of a site's program, of its whole command, and of the words that its function was called with. */
+const knownAt = remembering(({ words: [name = '', ...rest], kind, caller }: Site) => {
   const literals = literalsOf([kind === 'unknown' ? name : posix.basename(name), ...rest].join(' '));
-  const isVague = literals.join('').length < FEWEST_KNOWN && literals[0] === '';
+  let call = caller;
+  while (call?.caller && call.words.slice(1).every((word) => word === GAP)) call = call.caller;
+  return {
+    program: literalsOf(posix.basename(name)),
+    literals,
+    isVague: literals.join('').length < FEWEST_KNOWN && literals[0] === '',
+    given: call?.words.slice(1).flatMap(literalsOf).filter(Boolean) ?? [],
+  };
+});
+
+/** Each event is held against every site that it could be of, so neither is read twice. */
+function remembering<From extends object, To>(read: (from: From) => To): (from: From) => To {
+  const known = new WeakMap<From, To>();
+  return (from) => known.get(from) ?? (known.set(from, read(from)).get(from) as To);
+}
+
+function programCost(args: readonly string[], site: Site, line: number): number {
+  const { kind, caller } = site;
+  const { program, literals, isVague } = knownAt(site);
   const readings = readingsOf(args);
   if (isVague) {
     // For `"$@"`, a call that spells out all its words has the program among them.
@@ -71,29 +90,26 @@ function programCost(args: readonly string[], { words, kind, caller }: Site, lin
     return line === OTHER_LINE ? NO_FIT : line + VAGUE + (isOthers ? OTHER_ARGUMENTS : 0);
   }
   if (readings.some((reading) => fits(reading.join(' '), literals))) return line;
-  const program = literalsOf(posix.basename(name));
   if (!readings.some(([first = '']) => fits(first, program))) return NO_FIT;
   if (args.at(-1) === LEFT_OUT) return line + VAGUE;
   return line === OTHER_LINE || kind === 'unknown' ? NO_FIT : line + OTHER_ARGUMENTS;
 }
 
 /** The arguments as the shell may have given them, with the program's name alone. */
-function readingsOf(args: readonly string[]): string[][] {
-  return args.slice(0, MAX_BEFORE_NAME).map((first, index) => [posix.basename(first), ...args.slice(index + 1)]);
-}
+const readingsOf = remembering((args: readonly string[]): string[][] =>
+  args.slice(0, MAX_BEFORE_NAME).map((first, index) => [posix.basename(first), ...args.slice(index + 1)]),
+);
 
 /** The arguments that the shell gave, without the interpreter that the kernel puts before a script. */
-export function argumentsGiven(args: readonly string[], { words: [name = GAP] }: Site): readonly string[] {
-  const program = literalsOf(posix.basename(name));
+export function argumentsGiven(args: readonly string[], site: Site): readonly string[] {
+  const { program } = knownAt(site);
   const index = readingsOf(args).findIndex(([first = '']) => fits(first, program));
   return args.slice(Math.max(0, index));
 }
 
 /** Less, the more of the words that its function was called with are in this text. */
-function callCost(text: string, { caller }: Site): number {
-  let at = caller;
-  while (at?.caller && at.words.slice(1).every((word) => word === GAP)) at = at.caller;
-  const given = at?.words.slice(1).flatMap(literalsOf).filter(Boolean) ?? [];
+function callCost(text: string, site: Site): number {
+  const { given } = knownAt(site);
   return given.length === 0
     ? OTHER_CALL / 2
     : (OTHER_CALL * given.filter((word) => !text.includes(word)).length) / given.length;

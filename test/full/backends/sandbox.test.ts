@@ -13,6 +13,7 @@ import {
   sandboxUp,
 } from '../../../harness/sandbox/index.js';
 import { waitUntil } from '../../../harness/sandbox/job.js';
+import { configureDaemon } from '../../../harness/sandbox/setup/configure.js';
 import { asRoot, client, launch } from '../../sandbox/guests.js';
 import { bootcheck, CLI } from '../../support/cli.js';
 import { folderWith } from '../../support/files.js';
@@ -152,8 +153,10 @@ describe.each(isUbuntu ? (['incus'] as const) : (['lxd', 'incus'] as const))('on
     await guest.remove();
   });
 
-  test('14 guests boot at once', async () => {
-    const guests = await Promise.all(Array.from({ length: 14 }, () => launch(sandbox)));
+  test('14 guests boot at once, and `up` does its work beside them', async () => {
+    const launching = Promise.all(Array.from({ length: 14 }, () => launch(sandbox)));
+    for (let round = 0; round < 10; round++) await configureDaemon({ dir, backend, env: {}, report() {} });
+    const guests = await launching;
     await Promise.all(guests.map((guest) => guest.expectCleanBoot()));
     await Promise.all(guests.map((guest) => guest.remove()));
   });

@@ -57,7 +57,10 @@ class Reporter(threading.Thread):
 
     def activity(self) -> dict[str, Any]:
         event, step = [("", ""), *EVENT.findall(system.read_tail(system.CLOUD_INIT_LOG, 16_384))][-1]
-        command = " ".join(map(str, system.running_command().get("args", []))).partition("\n")[0]
+        running = system.running_command()
+        # A command that a reboot ended has no record of its end.
+        args = running.get("args", []) if os.path.exists(f"/proc/{running.get('pid')}") else []
+        command = " ".join(map(str, args)).partition("\n")[0]
         return {"step": step if event == "start" else None, "command": self.awaited or command or None}
 
     def new_output(self) -> dict[str, Any]:

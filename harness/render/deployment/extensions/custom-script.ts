@@ -4,7 +4,7 @@ import type { Location } from '../../../source/location.js';
 import { MappedText } from '../../../source/mapped-text.js';
 import { decodeBase64 } from '../../../terraform/base64.js';
 import type { Run } from '../../../terraform/evaluation/run.js';
-import { gunzip } from '../../../terraform/gzip.js';
+import { uncompressed } from '../../../terraform/gzip.js';
 import type { Settings } from '../../../terraform/modules/settings.js';
 import { asEntries, asItems } from '../../../terraform/values/expect.js';
 import type { Resources } from '../../folder/resources.js';
@@ -52,7 +52,7 @@ function scriptFile(encoded: string, at: Location, mendsLineEnds: boolean, run: 
   if (!bytes) throw refused(`"script" is not base64, ${silent}.`, at, 'Wrap it in base64encode().');
   if (encoded.length > MAX_ENCODED_SCRIPT)
     throw refused(`"script" is over 256 KiB as it is encoded, ${silent}.`, at, 'Use base64gzip(), or fileUris.');
-  const content = gunzip(bytes, at) ?? bytes;
+  const content = uncompressed(bytes, at);
   const text = run.encodedTexts.get(content.toString()) ?? MappedText.computed(content.toString(), at);
   const file = { path: `${FOLDER}/script.sh`, content, text, mode: 0o500 };
   return mendsLineEnds ? withUnixLines(file) : file;
