@@ -15,6 +15,9 @@ const FOR_NODE = {
   platform: 'node',
   target: 'node20.5',
   logLevel: 'warning',
+  // Less to read at each start. Names stay, for the stack in a bug report.
+  minifyWhitespace: true,
+  lineLimit: 500,
   // Bundled CommonJS libraries call require() for Node's own modules.
   banner: {
     js: "import{createRequire as __requireFrom}from'node:module';const require=__requireFrom(import.meta.url);",

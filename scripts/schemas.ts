@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { reportSchema } from '../harness/report/json-schema.js';
 import { DEEPEST_MERGED, TAKEN_WHOLE } from '../harness/scenario/merge.js';
 import { scenarioSchema } from '../harness/scenario/schema.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Deadline } from '../host/deadline.js';
 import type { ProgramOptions, ProgramResult } from '../host/program.js';
 import type { Pace, Wait } from '../host/time-policy.js';

@@ -1,6 +1,6 @@
 // Does the program that owns a changed file accept it, and read it at all?
 import { posix } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Owner } from '../distros/owner.js';
 import { kernelNeedOf } from '../judge/machine/needs-vm.js';
 import { wholeWord } from '../judge/mentions.js';

@@ -1,7 +1,7 @@
 // Ties each changed file to what last wrote it, by its time.
 
 import { posix } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { keysOf } from '../judge/cloud-init/attribution.js';
 import { TICK_SECONDS } from '../judge/history/clock.js';
 import { programsUnder, type RanCommand } from '../judge/history/commands.js';

@@ -1,6 +1,6 @@
 // cron has no command that checks its system tables, and says what it drops only in its log, if at all.
 import { posix } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { parseShell } from '../shell/parse.js';
 import { shorten } from '../source/excerpts.js';
 import { type Finding, newFinding } from '../source/finding.js';

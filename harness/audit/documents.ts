@@ -1,5 +1,5 @@
 // Is a file that the user wrote the JSON, YAML or TOML that its name says?
-import { z } from 'zod';
+import * as z from 'zod';
 import { DISTROS } from '../distros/distros.js';
 import { shorten } from '../source/excerpts.js';
 import { newFinding } from '../source/finding.js';

@@ -1,5 +1,5 @@
 // Can people write to their own home folders, and to those in which programs keep their state?
-import { z } from 'zod';
+import * as z from 'zod';
 import { guestSeconds } from '../observe/facts.js';
 import { newFinding } from '../source/finding.js';
 import { defineAudit } from './audit.js';

@@ -1,5 +1,5 @@
 // Does it survive a reboot?
-import { z } from 'zod';
+import * as z from 'zod';
 import type { RanCommand } from '../judge/history/commands.js';
 import { shorten } from '../source/excerpts.js';
 import { type Finding, newFinding } from '../source/finding.js';

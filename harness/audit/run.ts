@@ -1,5 +1,5 @@
 // Puts all audits to the guest as one question, and judges its answer.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Answer, Question } from '../agent/ask.js';
 import { withoutRepeats } from '../judge/findings.js';
 import { commandsRun } from '../judge/history/commands.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Question } from '../agent/ask.js';
 import { DURATION_HINT, parseDuration } from '../source/duration.js';
 import type { GuestText, ProgramFacts } from './probes.js';

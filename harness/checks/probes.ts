@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Question } from '../agent/ask.js';
 import type { Wait } from '../host/time-policy.js';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Location } from '../source/location.js';
 import type { Kind } from './kind.js';
 import { KINDS } from './kinds.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Answer } from '../agent/ask.js';
 import { type Finding, newFinding } from '../source/finding.js';
 import type { CloudName } from '../source/payload.js';

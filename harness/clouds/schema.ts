@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { SHORTEST_SECRET } from '../source/masking/forms.js';
 import { CLOUD_NAMES } from '../source/payload.js';
 import { isServableTag } from '../source/resource.js';

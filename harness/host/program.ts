@@ -1,4 +1,3 @@
-import { execa } from 'execa';
 import { formatDuration } from '../source/duration.js';
 import { MachineError } from '../source/errors.js';
 import type { Environment } from './settings.js';
@@ -38,6 +37,7 @@ export async function runProgram(
   options: ProgramOptions,
 ): Promise<ProgramResult> {
   const { signal, timeoutMs, keepBytes } = options;
+  const { execa } = await import('execa');
   signal?.throwIfAborted();
   const child = execa(file, args, {
     ...(options.input === undefined ? { stdin: 'ignore' } : { input: options.input }),

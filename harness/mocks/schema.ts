@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { parseUrlPattern } from './url-pattern.js';
 
 const PACKAGE_NAME = /^[a-z\d][a-z\d+.-]+$/;

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 const requestSchema = z.object({
   /** Of the first such request, in seconds since 1970 by the guest's clock. */

@@ -1,5 +1,5 @@
 // What is asked of a guest, and added to it, to rehearse a deployment's steps.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Question } from '../agent/ask.js';
 import { probeFile } from '../agent/guest-files.js';
 import { GUEST_HOME, type Overlay } from '../agent/overlay.js';

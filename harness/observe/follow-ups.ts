@@ -1,6 +1,6 @@
 // Questions that only a boot with a fault needs, so that a sound one takes one round trip.
 
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Question } from '../agent/ask.js';
 import type { Thing } from '../distros/contents.js';
 import { PACKAGE_MANAGERS } from '../distros/distros.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { GuestHandle } from '../drivers/guest-handle.js';
 import { Deadline } from '../host/deadline.js';
 import { MachineError } from '../source/errors.js';

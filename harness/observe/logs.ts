@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type GuestHandle, guestHandle } from '../drivers/guest-handle.js';
 import { Deadline } from '../host/deadline.js';
 import { messageOf } from '../source/errors.js';

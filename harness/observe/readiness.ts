@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Question } from '../agent/ask.js';
 import { guestFile } from '../agent/guest-files.js';
 import { GUEST_HOME, hookFiles, type Overlay } from '../agent/overlay.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { DRIVER_NAMES } from '../drivers/registry.js';
 import type { ReportedFinding } from '../source/finding.js';
 import type { CheckResult, GuestInfo, Report, Result, TimelineEntry } from '../source/result.js';

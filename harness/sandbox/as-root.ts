@@ -1,4 +1,3 @@
-import { execa } from 'execa';
 import { programFile } from '../host/package-files.js';
 import { type Environment, hostSettings, pickVariables } from '../host/settings.js';
 import { shellCommand } from '../host/shell-quote.js';
@@ -28,6 +27,7 @@ export async function runAsRoot(task: Task, { env = process.env, signal, onProgr
   const isRoot = process.getuid?.() === 0;
   if (!isRoot) onProgress?.(`Using sudo: ${ACTIONS[task.action]} needs root`);
   const [file = '', ...args] = [...becomeRoot(), process.execPath, programFile('sandbox-task')];
+  const { execa } = await import('execa');
   const child = execa(file, args, { reject: false, cleanup: false, buffer: { stdout: false } });
   const cancel = (): void => void child.stdin.end();
   signal?.addEventListener('abort', cancel);

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { explained, isMapping, problemsWith, problemsWithKeys } from '../checks/matching/precise.js';
 import { isRuleId, RULES } from '../rules/catalogue.js';
 import { nearest } from '../source/nearest.js';

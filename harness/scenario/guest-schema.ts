@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { DRIVER_NAMES, DRIVERS_WITH_REMOTES } from '../drivers/registry.js';
 import type { DataDisk } from '../source/resource.js';
 import { prepareSchema } from './prepare-schema.js';

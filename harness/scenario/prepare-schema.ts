@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { copyKeys, shellText, stepOf } from './step-schema.js';
 
 const STEPS = {

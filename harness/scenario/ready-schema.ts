@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { urlOf } from '../checks/kinds/http.js';
 import { durationSchema } from '../source/duration.js';
 

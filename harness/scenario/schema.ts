@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { checkSchema } from '../checks/schema.js';
 import { cloudSchema } from '../clouds/schema.js';
 import { mocksSchema } from '../mocks/schema.js';

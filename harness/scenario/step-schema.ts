@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { duration } from '../checks/kind.js';
 import { textMatcher } from '../checks/matching/matcher.js';
 import { explained, isMapping, type Problem, problemsWithKeys, suggest } from '../checks/matching/precise.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { UsageError } from '../source/errors.js';
 import { formatLocation } from '../source/location.js';
 import { nearest } from '../source/nearest.js';

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { type GuestRecord, readRecords } from '../drivers/ownership/records.js';
 import { type BootOptions, type HostOptions, settingsOf } from '../plan/options.js';
 import type { Plan } from '../plan/plan.js';

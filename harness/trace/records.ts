@@ -1,5 +1,5 @@
 // Makes a tree of processes of what guest/bootcheck_trace wrote.
-import { z } from 'zod';
+import * as z from 'zod';
 import { clip } from '../source/excerpts.js';
 
 // The follower keeps within these, so a record beyond them is not its own.

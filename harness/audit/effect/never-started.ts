@@ -1,6 +1,6 @@
 // Was a unit enabled, and then left for a reboot that may never come?
 import { posix } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { withCalls } from '../../judge/history/runs.js';
 import { wholeWord } from '../../judge/mentions.js';
 import { newFinding } from '../../source/finding.js';

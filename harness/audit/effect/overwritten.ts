@@ -1,5 +1,5 @@
 // Did a package or a module replace a file that the user had written?
-import { z } from 'zod';
+import * as z from 'zod';
 import { excerpt } from '../../source/excerpts.js';
 import { newFinding } from '../../source/finding.js';
 import { GAP } from '../../trace/patterns.js';

@@ -1,5 +1,5 @@
 // Is a service older than its configuration?
-import { z } from 'zod';
+import * as z from 'zod';
 import { DISTROS } from '../../distros/distros.js';
 import type { Invocation } from '../../shell/invocation.js';
 import { newFinding } from '../../source/finding.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { guestSeconds } from '../../observe/facts.js';
 
 /** What guest/probes/audit/audit_units.py says of a unit. */

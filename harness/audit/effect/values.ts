@@ -1,5 +1,5 @@
 // Is the live value the one that was written?
-import { z } from 'zod';
+import * as z from 'zod';
 import { does } from '../../shell/programs.js';
 import { shorten } from '../../source/excerpts.js';
 import { newFinding } from '../../source/finding.js';

@@ -1,5 +1,5 @@
 // What guest/probes/audit/audit_logins.py saw.
-import { z } from 'zod';
+import * as z from 'zod';
 import { knockSchema } from '../../checks/probes.js';
 import { clip } from '../../source/excerpts.js';
 

@@ -1,5 +1,5 @@
 // Can people get in?
-import { z } from 'zod';
+import * as z from 'zod';
 import { sourcesFor } from '../../judge/reach.js';
 import { defineAudit } from '../audit.js';
 import { type Login, loginFactsSchema } from './facts.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { formatDuration, parseDuration } from '../../source/duration.js';
 import { excerpt } from '../../source/excerpts.js';
 import { defineKind, duration } from '../kind.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { defineKind, flag, subject } from '../kind.js';
 import { compare } from '../matching/match.js';
 import { listMatcher } from '../matching/matcher.js';

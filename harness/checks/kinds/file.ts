@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { shorten } from '../../source/excerpts.js';
 import { nearest } from '../../source/nearest.js';
 import { defineKind, type Failure, flag, subject } from '../kind.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { listening } from '../evidence.js';
 import { CannotTell, defineKind, type Failure, flag, origin, sourcesOf } from '../kind.js';
 import { compare } from '../matching/match.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { defineKind, flag, subject } from '../kind.js';
 import { compare, compareText } from '../matching/match.js';
 import { listMatcher, numberMatcher, textMatcher } from '../matching/matcher.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf } from '../../source/errors.js';
 import { compilePath, compileRegex } from './patterns.js';
 import { explained, isMapping, type Problem, problemsWith, problemsWithKeys } from './precise.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { nearest } from '../../source/nearest.js';
 
 /** What is wrong with a check, and where inside it. */

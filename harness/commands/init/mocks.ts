@@ -1,7 +1,7 @@
 // Adds to a scenario the mocks that its last run found missing.
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { DEFAULT_OUT, latestRunOf, MISSING_MOCKS } from '../../results/run-folder.js';
 import { UsageError } from '../../source/errors.js';
 import { displayPath } from '../../source/location.js';

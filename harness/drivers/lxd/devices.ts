@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { shellCommand } from '../../host/shell-quote.js';
 import type { Backend, Problem } from '../driver.js';
 import type { CallOptions, LxdClient } from './client.js';

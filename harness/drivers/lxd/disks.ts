@@ -1,6 +1,6 @@
 // A VM's data disks are custom volumes, which the backend would keep. The guest's configuration names them before they
 // exist, and they are deleted before it is, so whoever finds the guest finds them.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { GuestDisk } from '../../agent/hardware.js';
 import { MachineError } from '../../source/errors.js';
 import type { GuestSpec } from '../driver.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { DEFAULT_RELEASE, ubuntuRelease } from '../../distros/ubuntu.js';
 import type { Backend, Driver, DriverOptions, GuestSpec, GuestState, ListedGuest } from '../driver.js';
 import { LxdClient } from './client.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { MachineError } from '../../source/errors.js';
 import type { Backend, DriverOptions } from '../driver.js';
 import { type BaseImage, type ImageStore, isPreparedImage } from '../images.js';

@@ -2,7 +2,7 @@
 // before it has registered the client, which then waits for ever.
 import { posix } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { LxdClient } from './client.js';
 
 const WAITS_FOR_OPERATION = /^(init|start|stop|delete|config|publish|image delete) /;

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { ProgramMissingError } from '../../host/program.js';
 import { type Environment, pickVariables } from '../../host/settings.js';
 import { MachineError } from '../../source/errors.js';

@@ -1,5 +1,5 @@
 // How a guest gets the `cloudConfig` of its spec, as early in its first boot as can be.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { GuestSpec } from '../driver.js';
 import type { LxdClient } from './client.js';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type ProgramOptions, type ProgramResult, runProgram } from '../../host/program.js';
 import { Pace, type Wait } from '../../host/time-policy.js';
 import { MachineError } from '../../source/errors.js';

@@ -1,5 +1,5 @@
 import { pathToFileURL } from 'node:url';
-import { z } from 'zod';
+import * as z from 'zod';
 import { DEFAULT_RELEASE, ubuntuRelease } from '../../distros/ubuntu.js';
 import { type ProgramResult, ProgramTimeoutError } from '../../host/program.js';
 import { MachineError, UsageError } from '../../source/errors.js';

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Deadline } from '../../host/deadline.js';
 import { MachineError, messageOf } from '../../source/errors.js';
 import type { Backend, DriverOptions, GuestSpec } from '../driver.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { ProgramMissingError, type ProgramResult } from '../../host/program.js';
 import { type Environment, pickVariables } from '../../host/settings.js';
 import { MachineError } from '../../source/errors.js';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { packageFile } from '../../host/package-files.js';
 import { runProgram } from '../../host/program.js';
 import type { Pace } from '../../host/time-policy.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** By log level. Missing before 23.4. */
 const recoverable = z.record(z.string(), z.array(z.string())).catch({});

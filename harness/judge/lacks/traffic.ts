@@ -1,6 +1,6 @@
 // Reads what guest/watch_network.py noted: each time that a host was asked for, and whether it was there.
 import { BlockList, isIPv4 } from 'node:net';
-import { z } from 'zod';
+import * as z from 'zod';
 import { guestSeconds } from '../../observe/facts.js';
 import type { History } from '../history/history.js';
 

@@ -1,5 +1,5 @@
 // What the files of a machine that nobody watched say of its boot, as the facts that a guest would have given.
-import { z } from 'zod';
+import * as z from 'zod';
 import { packageOutput } from '../../distros/distros.js';
 import { UsageError } from '../../source/errors.js';
 import type { BootFacts, Observation } from '../facts.js';

@@ -1,5 +1,5 @@
 // cloud-init's status, as it stores it and as it prints it.
-import { z } from 'zod';
+import * as z from 'zod';
 
 const STAGES = ['init-local', 'init', 'modules-config', 'modules-final'] as const;
 const MAX_LEVELS = 50;

@@ -2,7 +2,6 @@ import type { Environment } from '../../host/settings.js';
 import { MachineError, messageOf } from '../../source/errors.js';
 import { PROXY_URL } from '../layout.js';
 import { readAptConfig } from '../proxy/apt-config.js';
-import { mirrorFetcher } from '../proxy/fetch-mirror.js';
 import { guestUrl, type Mirror, readUpstream } from '../proxy/mirrors.js';
 import { keyringOf, type Release, TITLES, titleOf } from '../releases.js';
 
@@ -38,7 +37,7 @@ export async function guestSources(release: Release, env: Environment, signal?: 
   }
   const security = mirrors.find((mirror) => mirror.security) ?? primary;
 
-  const fetchMirror = mirrorFetcher(upstream);
+  const fetchMirror = (await import('../proxy/fetch-mirror.js')).mirrorFetcher(upstream);
   async function stanzaFor(mirror: Mirror, suite: string): Promise<string | undefined> {
     const response = await fetchMirror(mirror, `dists/${suite}/Release`, { method: 'GET', signal }).catch((error) => {
       signal?.throwIfAborted();

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { z } from 'zod';
+import * as z from 'zod';
 import { guestFile } from '../../agent/guest-files.js';
 import { firstStageDropIn, mergeOverlays, type Overlay } from '../../agent/overlay.js';
 import type { StartedBoot } from '../../drivers/definition.js';

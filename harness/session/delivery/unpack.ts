@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
-import { z } from 'zod';
+import * as z from 'zod';
 import { NoAnswerError } from '../../agent/ask.js';
 import type { OverlayFile } from '../../agent/overlay.js';
 import { UnreachableError } from '../../drivers/driver.js';

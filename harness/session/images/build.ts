@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Question } from '../../agent/ask.js';
 import { fitOverlay, UPDATE_CERTIFICATES } from '../../agent/overlay.js';
 import { type CompanyNetwork, proxyOverlay, proxyVariables } from '../../agent/proxy-overlay.js';

@@ -1,7 +1,7 @@
 // Leads Ansible to the guest, and reads what guest/ansible/bootcheck.py tells of its run.
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { guestFile } from '../../agent/guest-files.js';
 import type { GuestHandle } from '../../drivers/guest-handle.js';
 import { shellCommand } from '../../host/shell-quote.js';

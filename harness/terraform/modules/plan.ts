@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Location } from '../../source/location.js';
 import type { Run } from '../evaluation/run.js';
 import { type Fault, LimitReached, renderError, unknowable } from '../faults.js';

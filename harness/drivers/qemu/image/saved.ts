@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { copyFile, mkdir, readdir, rename, rm, stat, symlink, utimes } from 'node:fs/promises';
 import { cpus, release } from 'node:os';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { MachineError } from '../../../source/errors.js';
 import { sha256 } from '../../../source/sha256.js';
 import { commandLine } from '../command-line.js';
