@@ -13,7 +13,7 @@ run: backend
 	npm run scenario nginx
 
 test: sandbox lint
-	$(VITEST) --project unit --project e2e
+	$(VITEST) --project unit --project e2e --maxWorkers 3
 
 # The long sweeps: every corpus boot, every backend, Debian 12, and OpenTofu as the oracle.
 test-full: test
