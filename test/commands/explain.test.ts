@@ -189,6 +189,16 @@ describe('what scripts printed', () => {
   });
 
   test.each([
+    [1, ['warning command-printed-error:2']],
+    [3, []],
+    [6, ['warning command-printed-error:2']],
+  ])('a command with five more tries that complained %i times', async (times, expected) => {
+    const said = Array.from({ length: times }, (_, ms) => `curl: (7) Failed to connect to app port 80 after ${ms} ms`);
+    const code = '#!/bin/sh\ncurl -fsS --retry 5 --retry-connrefused http://app/\ntrue\n';
+    expect(labels(await explained(machineWith(code, ...said)))).toEqual(expected);
+  });
+
+  test.each([
     ['cp /a/b /c\ntouch /d', [MISSING], 3],
     ['touch /d\ntest -f "$FILE"\ntouch /e', ['+ touch /d', '+ test -f /f'], 4],
     ['cp /a/b /c || true\nfalse', [MISSING], 1],

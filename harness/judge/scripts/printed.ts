@@ -129,12 +129,22 @@ export function explainPrinted({ isUnwatched, facts, userData }: History, known:
     const isTold = told.some((finding) =>
       location ? isSamePlace(finding, location) : finding.evidence?.includes(said),
     );
-    if (isTold) continue;
+    if (isTold || hadTriesLeft(complaint, facts?.output ?? '')) continue;
     const finding =
       unreadable(complaint, userData) ?? (location ? atItsLine(complaint) : unplaced(complaint, userData));
     if (finding) told.push(finding);
   }
   return told.slice(known.length, known.length + MAX_TOLD);
+}
+
+/** A program that said the same again was trying again. If it fell silent before its last try, one of them worked. */
+function hadTriesLeft({ said, command }: Complaint, output: string): boolean {
+  const args = command?.args.join(' ') ?? '';
+  const tries = Number(/--(?:retry|tries)[= ](\d+)/.exec(args)?.[1] ?? 0);
+  if (tries === 0 || args.includes('--retry-max-time')) return false;
+  const shapeOf = (text: string): string => text.replace(/\d+ m\w*/g, '');
+  const times = shapeOf(output).split(shapeOf(said)).length - 1;
+  return times > 1 && times < tries;
 }
 
 /** No script goes on from this, or means it. */
