@@ -292,16 +292,11 @@ describe('a flood gives a verdict', () => {
     ['groups', '{ a; }\n'],
     ['loops', 'while a; do sleep 1; done\n'],
     ['calls', '/a.sh\n'],
-    // These take a minute each, so only `make fuzz` has them.
-    ...(fuzzing(1).numRuns > 1
-      ? [
-          ['functions', 'f() { curl; }\nf\n'],
-          [
-            'functions that each call the last twice',
-            `${Array.from({ length: 40 }, (_, n) => `f${n + 1}() { a; f${n}; f${n}; }\n`).join('')}f40\n`,
-          ],
-        ]
-      : []),
+    ['functions', 'f() { curl; }\nf\n'],
+    [
+      'functions that each call the last twice',
+      `${Array.from({ length: 40 }, (_, n) => `f${n + 1}() { a; f${n}; f${n}; }\n`).join('')}f40\n`,
+    ],
     ['open substitutions', '$('],
   ])('of %s in the trace', { timeout: 300_000 }, (_, code) => {
     const programs = Array.from({ length: 5000 }, (_, index) =>

@@ -328,3 +328,9 @@ describe('the last command of the bootstrap', () => {
     expect(readFileSync(join(folder, 'seen'), 'utf8')).toBe('page\n');
   });
 });
+
+test('a function that is defined again is, at each call, the one defined last', async () => {
+  const body = `f() { ${FAIL} || :; }; f\nf() { ${FAIL}; :; }\nf\nf() { ${FAIL} || :; }\nf`;
+  for (const shell of ['sh', 'bash'])
+    expect(brief((await inScript(body, shell)).findings)).toEqual(['error command-failed:3']);
+});

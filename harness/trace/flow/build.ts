@@ -5,7 +5,7 @@ import { does } from '../../shell/programs.js';
 import type { Source } from '../source.js';
 import { isNegated, openingOf, silenceOf, variablesIn, variablesSetBy, variablesTestedIn } from '../syntax.js';
 import { type Context, type Layout, layCommand, laySite } from './commands.js';
-import { anyOf, bothTo, type Exits, type Flow, type Guard, type Point } from './graph.js';
+import { anyOf, bothTo, type Exits, type Flow, type Guard, type Point, type Position } from './graph.js';
 import type { Library } from './library.js';
 
 /** With `pipefail`, which only the text shows, an earlier command can fail the pipeline. */
@@ -140,7 +140,7 @@ class Builder implements Layout {
       const position = { source: context.source, statements, index, outer: context.position };
       const inner = { ...context, position, use: next ? {} : context.use };
       const own = next ? bothTo(entry) : exits;
-      const read = next ? this.#variablesReadBy(next) : [];
+      const read = next ? this.#variablesReadBy(next, { ...position, index: index + 1 }) : [];
       if (statement.background)
         entry = this.#background(statement.command, { ...inner, isNamedJob: read.includes('!') }, own.ok);
       else if (read.includes('PIPESTATUS') || isTestedAfter(statements, index))
@@ -154,12 +154,12 @@ class Builder implements Layout {
     return entry;
   }
 
-  #variablesReadBy(statement: Statement): string[] {
+  #variablesReadBy(statement: Statement, position: Position): string[] {
     const opening = openingOf(statement);
     if (opening.type === 'Function') return [];
     const command = readCommand(opening);
     if (command?.args.length === 0 && /^(exit|return)$/.test(command.program)) return ['?'];
-    const called = this.library.functionsNamed(command?.path).map(({ node }) => openingOf(node.body));
+    const called = this.library.functionsNamed(command?.path, position).map(({ node }) => openingOf(node.body));
     return [opening, ...called].flatMap(variablesIn);
   }
 

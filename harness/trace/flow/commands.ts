@@ -138,7 +138,9 @@ function layCalls(layout: Layout, site: Site, context: Context, exits: Exits): P
   if (name === 'eval')
     return isOpen('eval') ? [] : layEval(layout, site, { ...within('eval'), returns: context.returns }, exits);
 
-  const functions = (site.kind === 'unknown' ? functionsMeant(site, library) : library.functionsNamed(name))
+  const functions = (
+    site.kind === 'unknown' ? functionsMeant(site, library) : library.functionsNamed(name, site.position)
+  )
     .filter(({ node }) => !isOpen(node))
     .map(({ node, source, isInherited }) =>
       layout.node(node.body, { ...within(node), source, hasLines: !isInherited }, exits),

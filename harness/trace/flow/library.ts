@@ -5,12 +5,15 @@ import { walkShell } from '../../shell/parse.js';
 import { fits } from '../../source/fits.js';
 import { literalsOf } from '../patterns.js';
 import type { Source } from '../source.js';
+import type { Position } from './graph.js';
 
 export interface Definition {
   node: FunctionNode;
   source: Source;
   /** It came through the environment, so the shell counts its lines anew. */
   isInherited: boolean;
+  /** It is a statement of the script itself, in no branch, loop or other function. */
+  isOutermost: boolean;
 }
 
 export class Library {
@@ -27,18 +30,28 @@ export class Library {
     this.hasPipefail = own.some(({ text }) => text.includes('pipefail'));
     for (const source of [...own, ...inherited]) {
       const isInherited = !own.includes(source);
+      const outermost = new Set(source.tree.commands.map(({ command }) => command));
       walkShell(source.tree, (node) => {
         if (node.type !== 'Function') return;
         const known = this.functionsNamed(node.name.value);
         if (isInherited && known.length > 0) return;
-        this.#functions.set(node.name.value, [...known, { node, source, isInherited }]);
+        this.#functions.set(node.name.value, [
+          ...known,
+          { node, source, isInherited, isOutermost: outermost.has(node) },
+        ]);
       });
     }
   }
 
-  /** A function can be defined once in each branch. */
-  functionsNamed(name = ''): Definition[] {
-    return this.#functions.get(name) ?? [];
+  /** A function can be defined once in each branch. Of those in no branch, only the last before `position` counts. */
+  functionsNamed(name = '', position?: Position): Definition[] {
+    const all = this.#functions.get(name) ?? [];
+    if (!position || all.length < 2) return all;
+    if (position.outer) return this.functionsNamed(name, position.outer);
+    const start = position.statements[position.index]?.pos ?? 0;
+    const isInTurn = ({ source, isOutermost }: Definition): boolean => isOutermost && source === position.source;
+    const inForce = all.findLast((one) => isInTurn(one) && one.node.pos < start);
+    return all.filter((one) => one === inForce || !isInTurn(one));
   }
 
   functionsLike(pattern: string): Definition[] {
