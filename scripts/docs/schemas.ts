@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { KINDS } from '../../harness/checks/kinds.js';
 import { valueMatcher } from '../../harness/checks/matching/matcher.js';
 import { reportSchema } from '../../harness/report/json-schema.js';

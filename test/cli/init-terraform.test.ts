@@ -71,3 +71,25 @@ test('a variable file is not taken for user-data', async () => {
   const { exitCode, stderr } = await bootcheck(['init', 'a.tfvars'], { cwd: folderWith({ 'a.tfvars': 'a = 1\n' }) });
   expect([exitCode, stderr]).toEqual([2, expect.stringContaining('--var-file')]);
 });
+
+test('a secret from the command line is not saved, and a made-up one stands in its place', async () => {
+  const main = `variable "pin" {
+  type      = number
+  sensitive = true
+}
+variable "db" { type = map(string) }
+variable "environment" {}
+resource "random_password" "app" {}
+resource "aws_instance" "web" {
+  user_data = "#!/bin/sh\\necho \${var.pin} \${var.db.host} \${var.db.password} \${var.environment} \${random_password.app.result}"
+}
+`;
+  const cwd = folderWith({ 'infra/main.tf': main });
+  const variables = ['pin=73915048', 'db={"host":"db.example","password":"Xq7-fake-pass"}', 'environment=staging'];
+  const flags = [...variables.flatMap((text) => ['--var', text]), '--set', 'random_password.app.result=Zk4-fake-pass'];
+  const ran = await bootcheck(['init', 'infra', ...flags], { cwd });
+  expect(ran.stdout).toContain('Replace the made-up values in it: pin, db, random_password.app.result.');
+  expect(readFileSync(join(cwd, 'scenarios/infra/scenario.yaml'), 'utf8')).not.toMatch(/73915048|fake-pass/);
+  const { stdout } = await bootcheck(['render', 'infra'], { cwd });
+  expect(stdout).toContain('echo 1000 db.example Example-secret-1 staging Example-secret-1');
+});

@@ -57,7 +57,7 @@ export async function init(source?: string, options: InitOptions = {}): Promise<
   const own = specOf(source, isFolder, options, folder);
   const target = isFolder ? specOf(source, isFolder, {}, resolve('.')) : resolve(source);
   const plans = (await planTargets([target], options, undefined)).filter(({ skipped }) => !skipped);
-  const guessed = placeholdersOf(plans);
+  const guessed = placeholdersOf(plans, own);
   const placeholders = Object.keys({ ...guessed.vars, ...guessed.values });
   const checks = lastingChecks(plans);
   const spec = { ...withPlaceholders(own, guessed), checks };

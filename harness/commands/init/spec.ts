@@ -1,4 +1,5 @@
 import { relative, resolve } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import type { RenderOptions } from '../../plan/options.js';
 import type { Plan } from '../../plan/plan.js';
 import type { ScenarioSpec } from '../../scenario/schema.js';
@@ -13,7 +14,7 @@ export interface Placeholders {
 }
 
 /** One that does not fit its use is left out, and so is made up at each run. */
-export function placeholdersOf(plans: readonly Plan[]): Placeholders {
+export function placeholdersOf(plans: readonly Plan[], given: ScenarioSpec): Placeholders {
   const all = plans.flatMap(({ madeUp }) => madeUp?.values ?? []);
   const fitting = all.filter(({ name }) => all.every((other) => other.name !== name || other.fits));
   const among = (isVariable: boolean): Data =>
@@ -22,7 +23,21 @@ export function placeholdersOf(plans: readonly Plan[]): Placeholders {
         .filter(({ name }) => name.startsWith('var.') === isVariable)
         .map(({ name, value }) => [name.replace(/^var\./, ''), value as Data[string]]),
     );
-  return { vars: among(true), values: among(false) };
+  return {
+    vars: { ...among(true), ...standInsForSecrets(plans, given.vars) },
+    values: { ...among(false), ...standInsForSecrets(plans, given.terraform?.values) },
+  };
+}
+
+/** A scenario is meant for git. These are the values that hold a secret, each with a made-up one in its place. */
+function standInsForSecrets(plans: readonly Plan[], given: Data = {}): Data {
+  const standIn = (_key: string, value: unknown): unknown => {
+    const text = String(value);
+    if (typeof value === 'object' || plans.every(({ masker }) => masker.mask(text) === text)) return value;
+    return /^\d+$/.test(text) ? 1000 : 'Example-secret-1';
+  };
+  const safe: Data = JSON.parse(JSON.stringify(given), standIn);
+  return Object.fromEntries(Object.entries(safe).filter(([name, value]) => !isDeepStrictEqual(value, given[name])));
 }
 
 /** The flags as a scenario in `base` would say them. */
