@@ -49,6 +49,7 @@ export function keysOf(module: string): string[] {
   return KEYS[module] ?? [module];
 }
 
+// With an `#include` or a part handler the host cannot see the whole config, so every module counts as the user-data's.
 /** Whether the user-data caused this problem, and not the image. */
 export function isTheUsers(problem: Problem, all: readonly Problem[], { userData }: History): boolean {
   const { text, module, step, level } = problem;
