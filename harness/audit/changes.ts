@@ -16,6 +16,7 @@ import { nodeAt } from '../userdata/config-node.js';
 import type { Bootstrap } from './audit.js';
 
 const MAX_PATHS = 5000;
+const MAX_COPIES = 100;
 
 export const changedFileSchema = z.object({
   path: z.string().max(4096),
@@ -65,7 +66,15 @@ export function hintsAtChanges({ userData, history, commands, lines }: Bootstrap
     ...commands.filter((command) => !installsPackages(command)).flatMap(({ args }) => args.flatMap(pathsIn)),
     ...lines.all.flatMap(({ text }) => pathsIn(text)),
   ];
-  return { times, paths: [...new Set(named)].slice(0, MAX_PATHS), lines: lines.all.map(({ text }) => text) };
+  const copies = commands
+    .filter((command) => does(command, 'keepsTimes'))
+    .slice(-MAX_COPIES)
+    .map(({ program, args, startedAt, endedAt }) => ({
+      start: startedAt - TICK_SECONDS,
+      end: endedAt + TICK_SECONDS,
+      into: program === 'cp' ? args.at(-1)?.match(/^\/.*/)?.[0] : undefined,
+    }));
+  return { times, copies, paths: [...new Set(named)].slice(0, MAX_PATHS), lines: lines.all.map(({ text }) => text) };
 }
 
 export function explainChange(file: ChangedFile, bootstrap: Bootstrap): Change {
@@ -84,7 +93,9 @@ export function writerOf(file: Pick<ChangedFile, 'path' | 'alias' | 'time'>, boo
   if (entry) return { by: 'hand', location: entry, name: 'write_files' };
 
   const running = commands.filter(({ startedAt, endedAt }) => wasAtWork(startedAt, endedAt));
-  const byHand = running.filter((command) => !installsPackages(command) && writes(command));
+  // What is unpacked elsewhere is somebody's program, with whatever files it has.
+  const configures = (command: RanCommand): boolean => path.startsWith('/etc/') && does(command, 'keepsTimes');
+  const byHand = running.filter((command) => !installsPackages(command) && (writes(command) || configures(command)));
   const namesIt = (command: RanCommand): boolean => namesOf(command).includes(posix.basename(path));
   const ranOut = byHand.filter(({ process }) => process);
   const installer = running.find(installsPackages);

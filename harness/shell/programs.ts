@@ -143,6 +143,8 @@ const EFFECTS = {
   unlocksUser: ['chpasswd', { programs: 'passwd|usermod', with: ['-[uU]|--unlock'] }],
   readsFiles: [SHELLS, '\\.|source|python3?|perl|cat|chmod|chown|sed|sysctl|tar|unzip'],
   copiesFiles: ['cp|mv|install'],
+  /** What it writes may have the time of its source. */
+  keepsTimes: ['cp|install|rsync|tar|unzip|7za?|cpio'],
   makesFiles: ['touch|tee|cp|mv|install|ln|curl|wget'],
   /** It is told which files to write or to change. */
   writesFiles: ['tee|cp|mv|install|ln|crontab', { programs: 'sed|perl', with: ['-\\w*i.*|--in-place.*'] }],

@@ -139,3 +139,17 @@ print("resent", resent)
   const checks = [{ command: 'exec python3 /root/knocks.py', stdout: { contains: 'resent 0\n' }, timeout: '4m' }];
   expect((await runUserData(config(JSON.stringify({ write_files })), [], { checks })).verdict).toEqual([]);
 });
+
+test.concurrent('a file that keeps an old time is judged, and a file that only gets a new owner is not', () =>
+  expectLabels(
+    config(
+      'runcmd:',
+      '  - mkdir -p /tmp/t/etc/sudoers.d /tmp/t/opt/app /tmp/ssh && cd /tmp/t',
+      '  - cp /etc/shells etc/sudoers.d/ops && chmod 440 etc/sudoers.d/ops && cp /etc/shells opt/app/vendored.txt',
+      '  - tar --mtime=2020-01-01 -cf /tmp/t.tar etc/sudoers.d/ops opt/app',
+      '  - tar -C / -xf /tmp/t.tar # error file-rejected',
+      '  - sleep 0.1 && chown -R root /etc/sudoers.d /etc/systemd && cp -a /etc/systemd /etc/systemd.orig',
+      '  - sed s/^#Port/Port/ /etc/ssh/sshd_config > /tmp/ssh/sshd_config && touch -d 2020-01-01 /tmp/ssh/*',
+      '  - cp -a /tmp/ssh/. /etc/ssh/ # error service-stale',
+    ),
+  ));

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import collections
 import contextlib
+import itertools
 import os
 import re
 import stat
 from typing import Any
 
-from boot_system import first_boot_began, read_text
+from boot_system import first_boot_began, read_text, run
 
 # Each with how deep it is searched. Beyond the first few, a bootstrap may have unpacked anything.
 FOLDERS = {
@@ -31,6 +32,7 @@ MAX_ENTRIES_OF_A_FOLDER = 20_000
 MAX_CHANGES = 3000
 # Limit: what the audit reads of one file.
 MAX_TEXT_BYTES = 256 << 10
+PATHS_A_CALL = 500
 
 
 class Changes:
@@ -40,6 +42,10 @@ class Changes:
         self.lines: list[str] = args["lines"]
         self.is_cut = False
         self.all: dict[str, os.stat_result] = {}
+        self.times: dict[str, float] = {}
+        # The user-data's commands that may give a file the time of its source, and the files that may be theirs.
+        self.copies: list[dict[str, Any]] = args["copies"]
+        self.backdated: dict[str, os.stat_result] = {}
         for folder, depth in FOLDERS.items():
             self.search(folder, depth)
         # The user-data's own name for each.
@@ -49,10 +55,11 @@ class Changes:
         }
         for path in self.named:
             self.note(path)
+        self.note_copies()
         own = [
             path
-            for path, about in self.all.items()
-            if path in self.named or any(start <= about.st_mtime <= end for start, end in args["times"])
+            for path, time in self.times.items()
+            if path in self.named or any(start <= time <= end for start, end in args["times"])
         ]
         self.is_cut |= len(own) > MAX_CHANGES
         self.own = sorted(own, key=lambda path: path not in self.named)[:MAX_CHANGES]
@@ -75,12 +82,26 @@ class Changes:
         with contextlib.suppress(OSError, ValueError):
             about = os.lstat(path)
             is_stored = not path.startswith(("/proc/", "/sys/", "/dev/"))
-            if (
-                is_stored
-                and about.st_mtime >= self.since
-                and (stat.S_ISREG(about.st_mode) or stat.S_ISLNK(about.st_mode))
-            ):
-                self.all[path] = about
+            if not is_stored or not (stat.S_ISREG(about.st_mode) or stat.S_ISLNK(about.st_mode)):
+                return
+            if about.st_mtime >= self.since:
+                self.all[path], self.times[path] = about, about.st_mtime
+            elif self.copies and about.st_ctime >= self.since:
+                self.backdated[path] = about
+
+    def note_copies(self) -> None:
+        """By each file's birth, which Python cannot ask for. `cp` alone writes into a file that is there."""
+        paths = list(self.backdated)
+        for first in range(0, len(paths), PATHS_A_CALL):
+            some = paths[first : first + PATHS_A_CALL]
+            births = (run("stat", "--format=%.9W", "--", *some) or "").split()
+            for path, birth in itertools.zip_longest(some, births, fillvalue="0"):
+                about = self.backdated[path]
+                for copy in self.copies:
+                    is_target = "into" in copy and f"{path}/".startswith(copy["into"].rstrip("/.") + "/")
+                    for time in (float(birth), about.st_ctime if is_target else 0):
+                        if copy["start"] <= time <= copy["end"]:
+                            self.all[path], self.times[path] = about, time
 
     def matching(self, pattern: str) -> list[str]:
         return [path for path in self.own if re.search(pattern, path)]
@@ -90,7 +111,7 @@ class Changes:
         return {
             "path": path,
             "alias": self.named.get(path, path),
-            "time": about.st_mtime,
+            "time": self.times[path],
             "mode": stat.S_IMODE(about.st_mode),
             "user": about.st_uid,
             "isLink": stat.S_ISLNK(about.st_mode),
