@@ -1,9 +1,11 @@
-// Compares the CPU seconds of a run on a real LXD VM with those of the by-hand recipe, in the emulated host.
+// Compares the CPU seconds of a run on a real LXD VM with those of the by-hand recipe. Each has an emulated host of
+// its own, since LXD there has stopped offering VMs after its first.
 //
-//   sh test/vm-host/run.sh bench/vm.mjs
+//   node bench/vm.mjs
 import assert from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { execa } from 'execa';
 import pRetry from 'p-retry';
 import { ROOT } from '../scripts/measuring.mjs';
 import { assertOneBoot, lxc, runOnVm } from '../test/vm-host/on-vm.mjs';
@@ -19,12 +21,20 @@ function cpuSeconds() {
   return ticks.reduce((sum, count) => sum + Number(count), 0) / TICKS_A_SECOND;
 }
 
-async function measure(title, work) {
-  const [cpuBefore, startedAt] = [cpuSeconds(), performance.now()];
+/** In the emulated host's namespaces. */
+async function measure(work) {
+  // The first guest of an image may have to unpack it.
+  await lxc('init', '--vm', 'emulated:debian-13', GUEST);
+  await lxc('delete', GUEST);
+  const before = cpuSeconds();
   await work();
-  const cpu = cpuSeconds() - cpuBefore;
-  console.log(`${title}: ${cpu.toFixed(0)} CPU s, in ${((performance.now() - startedAt) / 1000).toFixed(0)} s`);
-  return cpu;
+  return Math.round(cpuSeconds() - before);
+}
+
+async function inOwnHost(side) {
+  const run = [join(ROOT, 'test/vm-host/run.sh'), join(ROOT, 'bench/vm.mjs'), side];
+  const { stdout } = await execa('sh', run, { stderr: 'inherit' });
+  return Number(stdout.split('\n').at(-1));
 }
 
 async function byHand() {
@@ -47,9 +57,10 @@ async function withBootcheck() {
   assertOneBoot(result);
 }
 
-// The first guest of an image may have to unpack it.
-await lxc('init', '--vm', 'emulated:debian-13', GUEST);
-await lxc('delete', GUEST);
-const ours = await measure('bootcheck', withBootcheck);
-const theirs = await measure('by hand', byHand);
-console.log(`ratio ${(ours / theirs).toFixed(2)} (target 1.15)`);
+const SIDES = { withBootcheck, byHand };
+const [, , side] = process.argv;
+if (side) console.log(await measure(SIDES[side]));
+else {
+  const [ours, theirs] = await Promise.all(Object.keys(SIDES).map(inOwnHost));
+  console.log(`${ours} CPU s against ${theirs} by hand, ratio ${(ours / theirs).toFixed(2)} (target 1.15)`);
+}

@@ -4,7 +4,11 @@ import { assertLogsSavedAndNoGuestLeft, assertOneBoot, runOnVm } from './on-vm.m
 const CHECKS = ['user deploy', 'file /srv/site/state', 'service site', 'http :8080/health', 'the guest is a VM'];
 
 const { exitCode, result } = await runOnVm('passing.scenario.yaml');
-assert.deepEqual(result.findings, []);
+// The unit is started and not enabled.
+assert.deepEqual(
+  result.findings.map(({ rule }) => rule),
+  ['not-kept-at-reboot'],
+);
 const written = result.checks.filter(({ derived }) => !derived).map(({ name, outcome }) => [name, outcome]);
 assert.deepEqual(
   written,

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Runs bootcheck on real LXD VMs, inside a Debian 13 host that QEMU emulates. It needs root, and no KVM.
 #
-#   run.sh [SCRIPT]     runs this Node.js script there, in place of the two cases
+#   run.sh [SCRIPT [ARGUMENT]]     runs this Node.js script there, in place of the two cases
 #
 # BOOTCHECK_VM_CACHE is the folder for the disks and the results.
 set -eu
@@ -28,7 +28,7 @@ mkdir -p "$CACHE"
 $contained flock "$CACHE" sh "$HERE/build.sh"
 
 # shellcheck disable=SC2086
-[ $# = 0 ] || exec $contained --net sh "$HERE/serve.sh" node "$(realpath "$1")"
+[ $# = 0 ] || exec $contained --net sh "$HERE/serve.sh" node "$(realpath "$1")" "${2-}"
 
 # Each case has a host of its own: two VMs in one have crashed its kernel.
 $contained --net sh "$HERE/serve.sh" node "$HERE/passing.mjs" &
