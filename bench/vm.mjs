@@ -52,7 +52,7 @@ async function byHand() {
 }
 
 async function withBootcheck() {
-  const { result } = await runOnVm('passing.scenario.yaml');
+  const { result } = await runOnVm('unsettled.scenario.yaml');
   assert.equal(result.outcome, 'passed');
   assertOneBoot(result);
 }
