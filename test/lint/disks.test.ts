@@ -36,6 +36,8 @@ test.each([
   [scaleSet('D2s_v5', 0), run('mount /dev/disk/azure/data/by-lun/2-part1 /data'), 'error disk-not-attached:3'],
   [attached('10'), run(WAIT, `mkfs.ext4 ${LUN0}`), 'error disk-not-attached:3'],
   [scaleSet('D2s_v5'), 'fs_setup:\n  - {device: ephemeral0, filesystem: ext4}', 'error disk-not-attached:3'],
+  [scaleSet('D2s_v5'), 'mounts:\n  - [ephemeral0, /builds, auto, nofail]', 'error disk-not-attached:3'],
+  [scaleSet('D2s_v5'), 'mounts:\n  - [ephemeral0, /mnt, auto, nofail]', 'warning disk-not-attached:3'],
   [scaleSet('D2s_v5', 0), 'mounts:\n  - [sdc1, /data]', 'warning disk-name-unstable:3'],
   [scaleSet('D2s_v5', 0), run('disk=/dev/sdc', 'mkfs.ext4 $disk'), 'warning disk-name-unstable:3'],
   [ec2('m6i.large'), run('mkfs.ext4 /dev/xvdf'), 'warning disk-name-unstable:3'],

@@ -17,7 +17,7 @@ export const clouds = {
     },
     Disks: {
       'disk-not-attached': [
-        'The config uses a LUN that the machine lacks, or the temporary disk of a size without one. A warning where the script looks first, or another folder may attach it.',
+        'The config uses a LUN that the machine lacks, or the temporary disk of a size without one. A warning where the script looks first, the mount is the default one, or another folder may attach it.',
         'Attach it, or use the right LUN.',
       ],
       'disk-attached-late': [

@@ -33,7 +33,7 @@ export function* unreachableDisks(context: LintContext): Iterable<Finding> {
 }
 
 function absence(use: DiskUse, { size, disks, isClosed, isNvme, hasTemporaryDisk }: DiskLayout): Finding | undefined {
-  const { device, location, by, care } = use;
+  const { device, location, by, care, folder = '/mnt' } = use;
   const lun = lunOf(use);
   const isOptional = care === 'probes';
   const isCertain = !isOptional && (typeof by === 'string' || by.runs);
@@ -46,7 +46,9 @@ function absence(use: DiskUse, { size, disks, isClosed, isNvme, hasTemporaryDisk
   if (TEMPORARY.test(device) && hasTemporaryDisk === false && !isOptional) {
     const message = `${size} has no temporary disk at ${device}.`;
     const fix = 'Choose a size that has one, such as Standard_D2ds_v5, or use a data disk.';
-    return newFinding('disk-not-attached', location, message, { severity: errorIf(isCertain && by !== 'mount'), fix });
+    // A config for all sizes may repeat the default mount. Any other folder is meant to be on that disk.
+    const isDefault = by === 'mount' && /^\/mnt(\/resource)?\/?$/.test(folder);
+    return newFinding('disk-not-attached', location, message, { severity: errorIf(isCertain && !isDefault), fix });
   }
   if (lun === undefined || !disks || disks.some(({ slot }) => slot === lun)) return undefined;
   // A script that several machines share may look for a disk that only some have.

@@ -13,6 +13,8 @@ export interface DiskUse {
   location: Location;
   /** `setup` is `disk_setup` or `fs_setup`, and `mount` an entry of `mounts` or a file that mounts it. */
   by: 'setup' | 'mount' | Shell;
+  /** Where an entry of `mounts` puts it. */
+  folder?: string;
   /** Its script first asks whether it is there: once, or until it is. */
   care?: 'probes' | 'waits';
 }
@@ -25,20 +27,23 @@ export function diskUses({ userData, shells }: LintContext): DiskUse[] {
 }
 
 function usesInConfig({ config: { root } }: UserData): DiskUse[] {
-  const use = (by: DiskUse['by'], node: ConfigNode | undefined): DiskUse[] => {
+  const use = (by: DiskUse['by'], node: ConfigNode | undefined, folder?: string): DiskUse[] => {
     const given = stringAt(node);
     if (!node || !given) return [];
     // `name.1` is the first partition of `name`.
     const name = given.replace(/\.\d+$/, '');
     const device = (stringAt(root, 'device_aliases', name) ?? name).replace(/^(?=(sd|xvd)[a-z]\d*$)/, '/dev/');
-    return [{ device, location: node.location, by }];
+    return [{ device, location: node.location, by, folder }];
   };
   const tables = nodeAt(root, 'disk_setup');
   return [
     ...(tables?.kind === 'map' ? [...tables.entries.values()] : []).flatMap(({ key }) => use('setup', key)),
     ...itemsAt(root, 'fs_setup').flatMap((entry) => use('setup', nodeAt(entry, 'device'))),
     // An entry without a folder switches a default mount off.
-    ...itemsAt(root, 'mounts').flatMap((entry) => (stringAt(entry, 1) ? use('mount', nodeAt(entry, 0)) : [])),
+    ...itemsAt(root, 'mounts').flatMap((entry) => {
+      const folder = stringAt(entry, 1);
+      return folder ? use('mount', nodeAt(entry, 0), folder) : [];
+    }),
   ];
 }
 
