@@ -85,8 +85,13 @@ export class Pace {
     return factor(Math.max(...this.#answersMs) / QUICK_ANSWER_MS);
   }
 
+  /** How many times longer than usual the boot may take. */
+  get stretch(): number {
+    return factor(this.timeoutMs / DEFAULT_TIMEOUT_MS);
+  }
+
   ms(wait: Wait): number {
-    const stretch = wait in LIMIT_SECONDS ? factor(this.timeoutMs / DEFAULT_TIMEOUT_MS) : 1;
+    const stretch = wait in LIMIT_SECONDS ? this.stretch : 1;
     return Math.round(1000 * { ...PATIENCE_SECONDS, ...LIMIT_SECONDS }[wait] * Math.max(stretch, this.slowness));
   }
 

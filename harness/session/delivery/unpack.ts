@@ -6,7 +6,7 @@ import type { OverlayFile } from '../../agent/overlay.js';
 import { UnreachableError } from '../../drivers/driver.js';
 import type { GuestHandle } from '../../drivers/guest-handle.js';
 import { ProgramTimeoutError } from '../../host/program.js';
-import { DEFAULT_TIMEOUT_MS, pauseMs } from '../../host/time-policy.js';
+import { pauseMs } from '../../host/time-policy.js';
 import { formatDuration } from '../../source/duration.js';
 import { MachineError } from '../../source/errors.js';
 
@@ -36,7 +36,7 @@ export async function unpack(
   let upAt = startedAt;
   const pause = (): number => pauseMs(performance.now() - startedAt, 500 * pace.slowness);
   // The guest's speed is not known yet, and a try that is given up goes on taking its processor from the boot.
-  for (let patience = Math.max(1, pace.timeoutMs / DEFAULT_TIMEOUT_MS); ; await sleep(pause(), undefined, { signal })) {
+  for (let patience = pace.stretch; ; await sleep(pause(), undefined, { signal })) {
     try {
       const question = { probe, imports: ['unpack'], args: { bundle }, work: Math.max(0, msLeft()), answer: z.null() };
       const [{ error }] = await guest.askOnce([question], { signal, patience });
