@@ -13,7 +13,7 @@ import { Pace } from '../../harness/host/time-policy.js';
 import { excuseFindings } from '../../harness/results/blame.js';
 import { chooseDelivery } from '../../harness/session/delivery/choose.js';
 import { bundleOf, unpack } from '../../harness/session/delivery/unpack.js';
-import { builderConfig, wrapperConfig } from '../../harness/session/delivery/wrapper.js';
+import { builderConfig, openGate, wrapperConfig } from '../../harness/session/delivery/wrapper.js';
 import { MachineError, UsageError } from '../../harness/source/errors.js';
 import { folderWith } from '../support/files.js';
 import { rewrite } from '../support/multipass/rewrite.mjs';
@@ -96,6 +96,19 @@ describe('the wrapper', () => {
     vi.spyOn(performance, 'now').mockImplementation(() => (now += 60_000));
     const error = await unpackWith(answer).catch((thrown) => thrown);
     expect([error.constructor, error.message]).toEqual([MachineError, expect.stringContaining(why)]);
+  });
+
+  test('opens the gate although every other call fails', async () => {
+    let [calls, isOpen] = [0, false];
+    const flaky = (work: () => unknown) => async () => {
+      if (++calls > 20) throw new Error('it goes round in circles');
+      if (calls % 2 === 1) throw noAgent;
+      return work();
+    };
+    const exec = flaky(() => (isOpen = true));
+    const pull = flaky(() => (isOpen ? undefined : Buffer.from('c')));
+    await openGate({ driver: { pace: new Pace(), exec, pull }, spec: { name: 'a' }, timeoutMs: 60_000 }, true);
+    expect([isOpen, calls]).toEqual([true, 4]);
   });
 
   test.each([

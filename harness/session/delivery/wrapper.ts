@@ -85,7 +85,7 @@ export async function deliverByWrapper(request: DeliveryRequest): Promise<Starte
  * Lets the boot go on. That ends the wrapper's login, perhaps before it has answered, so this lasts until the boot under
  * test has one. If it never has, the next `exec` reports the lock-out.
  */
-async function openGate({ driver, spec, timeoutMs, signal }: DeliveryRequest, hasLogin: boolean): Promise<void> {
+export async function openGate({ driver, spec, timeoutMs, signal }: DeliveryRequest, hasLogin: boolean): Promise<void> {
   const { pace } = driver;
   // The guest forces a login at the time-out, which it counts from when its service starts.
   const giveUpAt = performance.now() + timeoutMs + pace.ms('tool') + pace.ms('login');
@@ -94,7 +94,11 @@ async function openGate({ driver, spec, timeoutMs, signal }: DeliveryRequest, ha
     try {
       if (mayBeShut) {
         mayBeShut = !hasLogin;
-        await driver.exec(spec.name, OPEN_GATE, { timeoutMs: pace.ms('call'), signal });
+        await driver.exec(spec.name, OPEN_GATE, { timeoutMs: pace.ms('call'), signal }).catch((error) => {
+          // The program has not started, so the gate is as it was.
+          mayBeShut ||= error instanceof UnreachableError && error.reason === 'not-ready';
+          throw error;
+        });
       }
       if (!hasLogin || !(await driver.pull(spec.name, NEXT_STEPS, 1, signal))) return;
       mayBeShut = true;
