@@ -47,6 +47,11 @@ test('a tracer can trace what it starts, and a job that is already running', asy
   expect(brief(findings)).toEqual(['error command-failed:8']);
 });
 
+test('a job that a tracer took over is not said to be still running', async () => {
+  const { notes } = await runScript('#!/bin/sh\nsleep 1 &\nsleep 0.1\nstrace -qo log -p $!\ntrue\n');
+  expect(notes).toEqual(['strace can trace other programs, so neither it nor they were followed']);
+});
+
 test('the script goes on when the follower is killed, and the report says what was not seen', async () => {
   const text = `#!/bin/sh\nls /before 2> log\n${FOLLOWER}\nkill -9 $follower\nsleep 0.1 | cat\necho after\n`;
   const { behaviour, trace } = await runScript(text);

@@ -46,19 +46,22 @@ export function notesOnUnseen({ traced, isUnwatched, userData, runs }: History):
   if (isUnwatched) return [];
   if (!traced && scriptsRun(userData).length > 0) return [`commands were not traced, so ${HIDDEN}`];
   const tracers = runs.flatMap(({ process }) => withDescendants(process)).filter(({ isLetGo }) => isLetGo);
+  // The follower lets go of the processes that a tracer's arguments name, and so never sees them end.
+  const handedOver = new Set(tracers.flatMap(({ args = [] }) => args.join(' ').match(/\b\d+\b/g) ?? []));
   const notes = [
-    ...runs.flatMap(withCalls).flatMap(notesOnRun),
+    ...runs.flatMap(withCalls).flatMap((run) => notesOnRun(run, handedOver)),
     ...tracers.map(({ args }) => `${args?.[0]} can trace other programs, so neither it nor they were followed`),
   ];
   return [...new Set(notes)].slice(0, MAX_NOTES);
 }
 
-function notesOnRun({ name, process, source, steps }: ScriptRun): string[] {
+function notesOnRun({ name, process, source, steps }: ScriptRun, handedOver: ReadonlySet<string>): string[] {
   if (process.script === undefined) return [`${name} is not a sh or bash script, so only its own status was judged`];
   const line = noticesIn(process).find(({ event }) => event === 'blind')?.line;
   const at = line && formatLocation(source.locateLine(line));
   const jobs = steps.filter(
-    ({ site, endedAt }) => site.isBackground && endedAt === undefined && site.source === source,
+    ({ site, endedAt, process: job }) =>
+      site.isBackground && endedAt === undefined && site.source === source && !handedOver.has(`${job?.pid}`),
   );
   return [
     ...(at ? [`${at} ran so often that the shell's builtins were not watched from there to the next program`] : []),
