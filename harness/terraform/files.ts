@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { displayPath } from '../source/location.js';
+import { displayPath, type Location } from '../source/location.js';
 import { MappedText } from '../source/mapped-text.js';
 import { Fault, refusal, renderError } from './faults.js';
 import { inMiB, LIMITS, pastLimit } from './limits.js';
@@ -43,7 +43,10 @@ export class InputFiles {
   text(path: string, limit?: number): MappedText {
     const bytes = this.bytes(path, limit);
     const file = displayPath(path);
-    if (!isUtf8(bytes)) throw notUtf8(bytes, file);
+    if (!isUtf8(bytes)) {
+      const lines = bytes.toString('latin1').split('\n');
+      throw notUtf8(bytes, { file, line: lines.findIndex((text) => !isUtf8(Buffer.from(text, 'latin1'))) + 1 });
+    }
     return MappedText.verbatim(bytes.toString(), file);
   }
 }
@@ -63,10 +66,8 @@ function readWithin(path: string, limit: number): Buffer {
   }
 }
 
-function notUtf8(bytes: Buffer, file: string): Fault {
+export function notUtf8(bytes: Buffer, at?: Location): Fault {
   const isUtf16 = ['fffe', 'feff'].includes(bytes.toString('hex', 0, 2));
-  const lines = bytes.toString('latin1').split('\n');
-  const line = lines.findIndex((text) => !isUtf8(Buffer.from(text, 'latin1'))) + 1;
   const message = `The file is ${isUtf16 ? 'UTF-16' : 'not valid UTF-8'}, and Terraform reads only UTF-8.`;
-  return refusal('file-encoding', message, { file, line }, 'Save it as UTF-8.');
+  return refusal('file-encoding', message, at, 'Save it as UTF-8.');
 }

@@ -2,15 +2,15 @@ import type { MappedText } from '../source/mapped-text.js';
 import { evaluate } from './evaluation/evaluate.js';
 import { emptyScope, type Run } from './evaluation/run.js';
 import { syntaxFault } from './faults.js';
-import { parseBody, parseLoneExpression } from './syntax/body.js';
+import { parseLoneExpression } from './syntax/body.js';
 import { parseJson } from './syntax/json.js';
+import { readBody } from './syntax/read-body.js';
 import { known, unplaced, type Value } from './values/value.js';
 
 /** The values of a .tfvars or .tfvars.json file, each with the place where it is set. */
 export function readTfvars(path: string, run: Run): [string, Value][] {
-  const source = run.files.text(path);
-  if (/\.json$/i.test(path)) return jsonVariables(source);
-  const { attributes, blocks } = parseBody(source);
+  if (/\.json$/i.test(path)) return jsonVariables(run.files.text(path));
+  const { attributes, blocks } = readBody(path, run.files);
   const [block] = blocks;
   if (block) throw syntaxFault('A variables file holds only NAME = VALUE lines.', block.at);
   return Array.from(attributes, ([name, { at, expression }]) => [

@@ -141,3 +141,12 @@ test("a list as formatlist's format is a finding", async () => {
   const { findings } = await renderTemplate('${jsonencode(formatlist([], null))}');
   expect(findings).toMatchObject([{ severity: 'error', line: 1 }]);
 });
+
+test.each([
+  ['1 / 0', 'unknown-value'],
+  ['try(1 / 0, 2)', 'unknown-value'],
+  ['0 / 0', 'invalid-value'],
+])('%s is invalid only if Terraform refuses it', async (value, rule) => {
+  const { faults } = await render({ 'a.tftpl': `#!\${${value}}` }, { user_data: 'a.tftpl', vars: {} });
+  expect(faults).toEqual([`${rule} a.tftpl:1`]);
+});

@@ -1,4 +1,4 @@
-// Files as Windows and editors save them. Terraform 1.11 gives the same text, or refuses them too, unless noted.
+// Files as Windows and editors save them. Terraform 1.11 gives the same text, or refuses them too.
 import { expect, test } from 'vitest';
 import { render } from './rendering.js';
 
@@ -11,8 +11,9 @@ test.each([
   ['t', windows('#!${a}\n'), '#!café\r\n'],
   ['terraform.tfvars', windows('a = "café" # note\n'), '#!café\n'],
   ['terraform.tfvars', windows('a = <<-EOT\n  one\n  EOT\n'), '#!one\r\n\n'],
-  // Terraform refuses the byte order mark here.
-  ['terraform.tfvars.json', windows('{\n\t"a": "json"\n}\n'), '#!json\n'],
+  ['terraform.tfvars.json', '{\r\n\t"a": "json"\r\n}\r\n', '#!json\n'],
+  ['main.tf', Buffer.from(`# für\n/* für */\n${MAIN}// für`, 'latin1'), '#!café\n'],
+  ['terraform.tfvars', Buffer.from('a = "b" # für\n', 'latin1'), '#!b\n'],
 ])('%s saved as %j is read', async (name, content, expected) => {
   expect((await render({ ...FILES, [name]: content }, { terraform: {} })).text).toBe(expected);
 });
@@ -22,6 +23,11 @@ test.each([
   ['main.tf', MAIN.replace('  user', '\u00a0 user'), 3, 'a no-break space'],
   ['main.tf', Buffer.from(`\ufeff${MAIN}`, 'utf16le'), 1, 'UTF-16'],
   ['terraform.tfvars', Buffer.from('\na = "café"\n', 'latin1'), 2, 'not valid UTF-8'],
+  ['terraform.tfvars', Buffer.from('# für\na = <<E\n# für\nE\n', 'latin1'), 3, 'not valid UTF-8'],
+  ['terraform.tfvars', Buffer.from('a = = 1\n# für\n', 'latin1'), 1, 'but found "="'],
+  ['terraform.tfvars.json', windows('{"a": "json"}'), 1, 'a byte order mark'],
+  ['more.tf.json', windows('{}'), 1, 'a byte order mark'],
+  ['more.tf.json', '{"locals": {"a": {},\n"a": {}}}', 2, 'already set on line 1'],
   ['terraform.tfvars', 'a = “b”\n', 1, 'a typographic quote'],
   ['terraform.tfvars', "a = 'b'\n", 1, 'a single quote'],
   ['terraform.tfvars', 'a = <<EOT \nb\nEOT\n', 1, 'found a space'],
@@ -36,4 +42,10 @@ test.each([
   expect(findings).toMatchObject([
     { file: expect.stringContaining(name), line, message: expect.stringContaining(cause) },
   ]);
+});
+
+test('a .tf.json file may repeat a key that names blocks', async () => {
+  const json = `{"locals": {"a": "#!"}, "locals": {"b": "x"}, "resource": {"null_resource": {"a": {}}},
+    "resource": {"aws_instance": {"a": {"user_data": "\${local.a}\${local.b}"}}}}`;
+  expect((await render({ 'main.tf.json': json }, { terraform: {} })).text).toBe('#!x');
 });

@@ -5,9 +5,9 @@ import { formatLocation, type Location } from '../../source/location.js';
 import type { Run } from '../evaluation/run.js';
 import { syntaxFault } from '../faults.js';
 import { checkedBlocks } from '../syntax/block-shapes.js';
-import { parseBody } from '../syntax/body.js';
 import { literalText } from '../syntax/free-names.js';
 import { parseJsonBlocks } from '../syntax/json-body.js';
+import { readBody } from '../syntax/read-body.js';
 import type { Attribute, Block } from '../syntax/tree.js';
 import { modernize } from './old-syntax.js';
 import { declaredType } from './variable.js';
@@ -68,10 +68,10 @@ export function remoteModulesIn(configs: Iterable<ModuleConfig>): string[] {
 function loadConfig(dir: string, run: Run): ModuleConfig {
   const config: ModuleConfig = { dir, blocks: new Map(), locals: new Map(), providers: [], moves: [], oldSyntax: [] };
   for (const name of configFiles(dir)) {
-    const source = run.files.text(join(dir, name));
+    const path = join(dir, name);
     const blocks = name.endsWith('.json')
-      ? parseJsonBlocks(source)
-      : checkedBlocks(parseBody(source), isOverride(name));
+      ? parseJsonBlocks(run.files.text(path))
+      : checkedBlocks(readBody(path, run.files), isOverride(name));
     if (run.assumptions && !name.endsWith('.json')) for (const block of blocks) modernize(block, config.oldSyntax);
     for (const block of blocks) declare(config, block, isOverride(name));
   }

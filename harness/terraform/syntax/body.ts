@@ -6,8 +6,7 @@ import { parseQuoted } from './template.js';
 import type { Block, Body, Expression } from './tree.js';
 
 /** A .tf or .tfvars file. */
-export function parseBody(source: MappedText): Body {
-  const cursor = new Cursor(source);
+export function parseBody(source: MappedText, cursor = new Cursor(source)): Body {
   const body = cursor.nested(() => parseItems(cursor), true);
   if (!cursor.atEnd) throw cursor.expected('an argument or a block');
   return body;

@@ -25,6 +25,8 @@ const CHARACTER_NAMES: Record<string, string> = {
 export class Cursor {
   readonly text: string;
   offset: number;
+  /** Where each comment that was skipped ends, by its start. */
+  readonly comments = new Map<number, number>();
   /** In a body and in an object a line's end ends the expression; inside brackets it is space. */
   #linesMatter = false;
   #depth = 0;
@@ -55,12 +57,19 @@ export class Cursor {
       const character = this.text[this.offset];
       if (character === ' ' || character === '\t' || (acrossLines && character === '\n')) this.offset++;
       else if (character === '\r' && this.text[this.offset + 1] === '\n') this.offset++;
-      else if (character === '/' && this.text[this.offset + 1] === '*') {
-        const end = this.text.indexOf('*/', this.offset + 2);
-        if (end < 0) throw this.error('This comment is never closed.');
-        this.offset = end + 2;
-      } else if (!((character === '#' || character === '/') && this.matchHere(LINE_COMMENT))) return;
+      else if (!((character === '#' || character === '/') && this.#skipComment())) return;
     }
+  }
+
+  #skipComment(): boolean {
+    const start = this.offset;
+    if (this.text.startsWith('/*', start)) {
+      const end = this.text.indexOf('*/', start + 2);
+      if (end < 0) throw this.error('This comment is never closed.');
+      this.offset = end + 2;
+    } else if (!this.matchHere(LINE_COMMENT)) return false;
+    this.comments.set(start, this.offset);
+    return true;
   }
 
   /** Takes what a sticky pattern matches at this very position. */

@@ -10,10 +10,15 @@ import type { Block, Body, Expression } from './tree.js';
 
 /** The blocks of a .tf.json file. */
 export function parseJsonBlocks(source: MappedText): Block[] {
-  const root = parseJson(source, 'refused');
+  const root = parseJson(source, mayNameBlocks);
   const at = source.locate(0) ?? { file: '' };
   if (!('entries' in root)) throw syntaxFault('Expected a JSON object.', at);
   return [...LABEL_COUNTS].flatMap(([type, count]) => blocksOf(type, root.entries.get(type), count, at));
+}
+
+/** Such a key may be repeated, once for each block. */
+function mayNameBlocks([type = '', ...rest]: readonly string[]): boolean {
+  return rest.length <= (LABEL_COUNTS.get(type) ?? Number.POSITIVE_INFINITY) || type === 'resource' || type === 'data';
 }
 
 function blocksOf(

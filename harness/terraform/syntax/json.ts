@@ -9,9 +9,15 @@ const SPACE = /[ \t\r\n]*/y;
 const STRING = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"/y;
 const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
 
+/** What becomes of a key that an object has twice. A function says, by the keys down to it, whether to list both. */
+type RepeatedKeys = 'refused' | 'last wins' | ((path: readonly string[]) => boolean);
+
 /** Unlike JSON.parse, this keeps the line of each value and fault, and every digit of a number. */
-export function parseJson(source: MappedText, repeatedKeys: 'refused' | 'last wins'): Value {
+export function parseJson(source: MappedText, repeatedKeys: RepeatedKeys): Value {
   const cursor = new Cursor(source);
+  // HCL skips a byte order mark, and JSON does not.
+  cursor.offset = 0;
+  const path: string[] = [];
   let count = 0;
 
   /** The cursor's own `take` would skip comments, which JSON does not have. */
@@ -42,10 +48,14 @@ export function parseJson(source: MappedText, repeatedKeys: 'refused' | 'last wi
       const key = parseString();
       if (key === undefined) throw cursor.expected('a key in double quotes');
       const at = source.locate(cursor.offset - 1) ?? cursor.here();
-      const earlier = repeatedKeys === 'refused' && key !== '//' && entries.get(key);
-      if (earlier) throw cursor.error(`"${key}" is already set on line ${earlier.at?.line}.`);
       if (!take(/:/y)) throw cursor.expected('":"');
-      entries.set(key, { ...parseValue(), at });
+      path.push(key);
+      const value = { ...parseValue(), at };
+      const earlier = repeatedKeys !== 'last wins' && key !== '//' && entries.get(key);
+      if (earlier && !(typeof repeatedKeys === 'function' && repeatedKeys(path) && [earlier, value].every(isContainer)))
+        throw cursor.error(`"${key}" is already set on line ${earlier.at?.line}.`, at);
+      entries.set(key, earlier ? { ...tupleOf([earlier, value].flatMap(itemsOf)), at: earlier.at } : value);
+      path.pop();
     });
     return objectOf(entries);
   }
@@ -81,6 +91,14 @@ export function parseJson(source: MappedText, repeatedKeys: 'refused' | 'last wi
   } catch (error) {
     throw placed(error, cursor.here());
   }
+}
+
+function isContainer(value: Value): boolean {
+  return 'entries' in value || 'items' in value;
+}
+
+function itemsOf(value: Value): readonly Value[] {
+  return 'items' in value ? value.items : [value];
 }
 
 /** Each line of a string keeps the source that its escaped form has, since jsonencode() may have brought it from a file. */

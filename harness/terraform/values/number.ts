@@ -1,5 +1,5 @@
 import { Decimal } from 'decimal.js';
-import { invalid } from '../faults.js';
+import { invalid, unknowable } from '../faults.js';
 import { LIMITS, pastLimit } from '../limits.js';
 
 const FULL_BITS = 512;
@@ -79,7 +79,9 @@ export class BigFloat {
   }
 
   dividedBy(other: BigFloat): BigFloat {
-    if (other.sign === 0) throw invalid('Division by zero.');
+    if (other.sign === 0 && this.sign === 0) throw invalid('Zero cannot be divided by zero.');
+    if (other.sign === 0)
+      throw unknowable('unknown-value', 'This divides by zero. Terraform makes that infinity, which bootcheck lacks.');
     const bits = Math.max(this.bits, other.bits);
     return BigFloat.quotient(this.mantissa, other.mantissa, this.exponent - other.exponent, bits);
   }
