@@ -323,6 +323,16 @@ describe('clouds', () => {
     expect(findings[0].fix).toMatch(/With gzip it is about \d+ bytes, which fits/);
   });
 
+  test.each([
+    [16_000, []],
+    [16_300, ['0 warning size-limit']],
+    [16_450, ['0 warning size-limit']],
+    [16_700, ['0 error size-limit']],
+  ])("gzip data of %d bytes may be a little more or less from Terraform's library", async (bytes, expected) => {
+    const findings = await lintText(gzipSync(ofSize(bytes - 23), { level: 0 }), { name: 'ec2' });
+    expect(brief(findings.filter(({ rule }) => rule === 'size-limit'))).toEqual(expected);
+  });
+
   test('EC2 undoes one spare layer of base64, and Azure does not', async () => {
     const text = Buffer.from(config('hostname: a')).toString('base64');
     expect(await lintText(text, { name: 'ec2' })).toEqual([]);

@@ -6,10 +6,14 @@ import { isGzip } from '../../userdata/encodings.js';
 import { MAX_BYTES } from '../../userdata/limits.js';
 import { errorIf, type LintContext } from '../rule.js';
 
+/** Terraform compresses with Go's library, and we with zlib. On 60 samples of user-data they differed by up to 0.5%. */
+const GZIP_DOUBT = 0.01;
+
 export function* sizeLimit({ userData, cloud }: LintContext): Iterable<Finding> {
   const { bytes, origin, limit: own, madeUpBytes = 0 } = userData.payload;
   const limit = own?.cloud === cloud.name ? own : SIZE_LIMITS[cloud.name];
-  if (!limit || bytes.length <= limit.bytes) return;
+  const doubt = isGzip(bytes) ? GZIP_DOUBT * bytes.length : 0;
+  if (!limit || bytes.length + doubt <= limit.bytes) return;
   const packed = isGzip(bytes) || bytes.length > MAX_BYTES ? undefined : gzipSync(bytes).length;
   const shorten = 'Fetch the large files during the boot instead of embedding them.';
   const fitsElsewhere = limit.roomier && bytes.length <= (SIZE_LIMITS[cloud.name]?.bytes ?? 0);
@@ -17,13 +21,13 @@ export function* sizeLimit({ userData, cloud }: LintContext): Iterable<Finding> 
     ? `Write \`${limit.roomier}\` instead, whose limit counts the decoded bytes.`
     : packed === undefined
       ? shorten
-      : packed <= limit.bytes
+      : packed * (1 + GZIP_DOUBT) <= limit.bytes
         ? `With gzip it is about ${packed} bytes, which fits: use \`base64gzip()\`, or \`gzip = true\` in a \`cloudinit_config\`.`
         : `Even with gzip it is about ${packed} bytes. ${shorten}`;
-  const message = `The user-data is ${bytes.length} bytes, and ${limit.label} takes at most ${limit.bytes}.`;
+  const message = `The user-data is ${doubt ? 'about ' : ''}${bytes.length} bytes, and ${limit.label} takes at most ${limit.bytes}.`;
   yield newFinding('size-limit', own ? origin : { file: origin.file }, message, {
     fix,
-    severity: errorIf(bytes.length - madeUpBytes > limit.bytes),
+    severity: errorIf(bytes.length - madeUpBytes - doubt > limit.bytes),
   });
 }
 

@@ -213,7 +213,7 @@ export const lint = {
     },
     Cloud: {
       'size-limit': [
-        "Over Azure's 65,535 or EC2's 16,384 bytes, or [another resource's limit](../reference/supported.md#terraform-resources). The finding gives the size after gzip.",
+        "Over Azure's 65,535 or EC2's 16,384 bytes, or [another resource's limit](../reference/supported.md#terraform-resources). The finding gives the size after gzip. Compressed data within 1% of the limit only warns, since Terraform's gzip may differ that much.",
         'Compress or shorten it.',
       ],
       'secret-in-user-data': [
