@@ -198,6 +198,12 @@ describe('what scripts printed', () => {
     expect(labels(await explained(machineWith(code, ...said)))).toEqual(expected);
   });
 
+  test('two commands that complained once each were not trying again', async () => {
+    const said = 'curl: (7) Failed to connect to app port 80 after 1 ms';
+    const code = '#!/bin/sh\ncurl -fsS --retry 5 http://app/a\ncurl -fsS --retry 5 http://app/b\ntrue\n';
+    expect(labels(await explained(machineWith(code, said, said)))).toEqual(['warning command-printed-error:2']);
+  });
+
   test.each([
     ['cp /a/b /c\ntouch /d', [MISSING], 3],
     ['touch /d\ntest -f "$FILE"\ntouch /e', ['+ touch /d', '+ test -f /f'], 4],

@@ -124,12 +124,13 @@ function weightOf({ operands, program }: Command, said: string): number {
 export function explainPrinted({ isUnwatched, facts, userData }: History, known: readonly Finding[]): Finding[] {
   if (!isUnwatched) return [];
   const told = [...known];
+  const shapes = shapeOf(facts?.output ?? '');
   for (const complaint of complaintsIn(facts?.output ?? '', userData)) {
     const { said, location } = complaint;
     const isTold = told.some((finding) =>
       location ? isSamePlace(finding, location) : finding.evidence?.includes(said),
     );
-    if (isTold || hadTriesLeft(complaint, facts?.output ?? '')) continue;
+    if (isTold || hadTriesLeft(complaint, shapes)) continue;
     const finding =
       unreadable(complaint, userData) ?? (location ? atItsLine(complaint) : unplaced(complaint, userData));
     if (finding) told.push(finding);
@@ -138,13 +139,17 @@ export function explainPrinted({ isUnwatched, facts, userData }: History, known:
 }
 
 /** A program that said the same again was trying again. If it fell silent before its last try, one of them worked. */
-function hadTriesLeft({ said, command }: Complaint, output: string): boolean {
+function hadTriesLeft({ said, command, isSure }: Complaint, shapes: string): boolean {
   const args = command?.args.join(' ') ?? '';
   const tries = Number(/--(?:retry|tries)[= ](\d+)/.exec(args)?.[1] ?? 0);
-  if (tries === 0 || args.includes('--retry-max-time')) return false;
-  const shapeOf = (text: string): string => text.replace(/\d+ m\w*/g, '');
-  const times = shapeOf(output).split(shapeOf(said)).length - 1;
+  if (tries === 0 || args.includes('--retry-max-time') || !isSure) return false;
+  const times = shapes.split(shapeOf(said)).length - 1;
   return times > 1 && times < tries;
+}
+
+/** Without the times that differ from one try to the next. */
+function shapeOf(text: string): string {
+  return text.replace(/\d+ m\w*/g, '');
 }
 
 /** No script goes on from this, or means it. */
