@@ -12,11 +12,11 @@ import { PACKAGES_MODULE } from '../observe/module-names.js';
 import { does } from '../shell/programs.js';
 import { pathsIn } from '../source/guest-paths.js';
 import type { Location } from '../source/location.js';
+import { remembering } from '../source/remembering.js';
 import { nodeAt } from '../userdata/config-node.js';
 import type { Bootstrap } from './audit.js';
 
 const MAX_PATHS = 5000;
-const MAX_COPIES = 100;
 
 export const changedFileSchema = z.object({
   path: z.string().max(4096),
@@ -68,7 +68,6 @@ export function hintsAtChanges({ userData, history, commands, lines }: Bootstrap
   ];
   const copies = commands
     .filter((command) => does(command, 'keepsTimes'))
-    .slice(-MAX_COPIES)
     .map(({ program, args, startedAt, endedAt }) => ({
       start: startedAt - TICK_SECONDS,
       end: endedAt + TICK_SECONDS,
@@ -136,17 +135,10 @@ function entryFor({ alias }: Pick<ChangedFile, 'alias'>, { userData }: Bootstrap
   return nodeAt(userData.files.findLast(({ path }) => path === alias)?.node, 'path')?.location;
 }
 
-const installers = new WeakMap<RanCommand, boolean>();
-
 /** Itself, or through a script that is not the user's. */
-function installsPackages(command: RanCommand): boolean {
-  if (!installers.has(command))
-    installers.set(
-      command,
-      [command, ...programsUnder(command)].some((each) => does(each, 'managesPackages', 'managesSnaps')),
-    );
-  return installers.get(command) ?? false;
-}
+const installsPackages = remembering((command: RanCommand): boolean =>
+  [command, ...programsUnder(command)].some((each) => does(each, 'managesPackages', 'managesSnaps')),
+);
 
 function writes(command: RanCommand): boolean {
   return (

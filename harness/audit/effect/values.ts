@@ -35,7 +35,8 @@ export const values = defineAudit({
       if (live === written || !change || !near || (kind === 'name' && change.by !== 'hand')) return [];
       const isUnapplied = kind === 'sysctl' && isNeverApplied(change, machine);
       if (live === null && !isUnapplied) {
-        unchecked.push(`\`${shorten(line, 80)}\` in ${path}, which this guest cannot have`);
+        const why = kind === 'mount' ? 'which this guest has no device for' : 'which this guest cannot have';
+        unchecked.push(`\`${shorten(line, 80)}\` in ${path}, ${why}`);
         return [];
       }
       // The next boot applies it, the kernel may round it, or it was changed again on purpose.

@@ -2,6 +2,7 @@
 import { posix } from 'node:path';
 import { does } from '../../shell/programs.js';
 import { fits } from '../../source/fits.js';
+import { remembering } from '../../source/remembering.js';
 import type { ShellEvent } from '../events.js';
 import { GAP, literalsOf } from '../patterns.js';
 import type { Lines, Site } from './graph.js';
@@ -72,12 +73,6 @@ const knownAt = remembering(({ words: [name = '', ...rest], kind, caller }: Site
     given: call?.words.slice(1).flatMap(literalsOf).filter(Boolean) ?? [],
   };
 });
-
-/** Each event is held against every site that it could be of, so neither is read twice. */
-function remembering<From extends object, To>(read: (from: From) => To): (from: From) => To {
-  const known = new WeakMap<From, To>();
-  return (from) => known.get(from) ?? (known.set(from, read(from)).get(from) as To);
-}
 
 function programCost(args: readonly string[], site: Site, line: number): number {
   const { kind, caller } = site;

@@ -30,6 +30,8 @@ NOT_SEARCHED = ("node_modules", ".git", ".cache", "site-packages", "dist-package
 MAX_ENTRIES_OF_A_FOLDER = 20_000
 # Limit: changed files that the audit judges.
 MAX_CHANGES = 3000
+# Limit: commands such as `tar` and `cp -p` whose files the audit finds although they keep an old time.
+MAX_COPIES = 100
 # Limit: what the audit reads of one file.
 MAX_TEXT_BYTES = 256 << 10
 PATHS_A_CALL = 500
@@ -40,11 +42,11 @@ class Changes:
         self.since = first_boot_began()
         # Those of the user-data.
         self.lines: list[str] = args["lines"]
-        self.is_cut = False
+        self.is_cut = len(args["copies"]) > MAX_COPIES
         self.all: dict[str, os.stat_result] = {}
         self.times: dict[str, float] = {}
         # The user-data's commands that may give a file the time of its source, and the files that may be theirs.
-        self.copies: list[dict[str, Any]] = args["copies"]
+        self.copies: list[dict[str, Any]] = args["copies"][-MAX_COPIES:]
         self.backdated: dict[str, os.stat_result] = {}
         for folder, depth in FOLDERS.items():
             self.search(folder, depth)
