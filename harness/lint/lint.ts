@@ -4,6 +4,7 @@ import { type Finding, newFinding } from '../source/finding.js';
 import { MappedText } from '../source/mapped-text.js';
 import { Masker } from '../source/masking/masker.js';
 import type { CloudName } from '../source/payload.js';
+import { remembering } from '../source/remembering.js';
 import { Budget, LimitError } from '../userdata/limits.js';
 import { readUserData, type UserData } from '../userdata/model.js';
 import { warnIfIdle } from './idle-scripts.js';
@@ -79,8 +80,6 @@ const CAUSES: LintPass[] = [
 /** Rules that also see the effects of those causes, and so keep quiet on a line that has an error already. */
 const EFFECTS: LintPass[] = [warnIfIdle(shellSyntax), unsetVariables, schemaViolations];
 
-const scans = new WeakMap<UserData, Promise<SecretScan>>();
-
 export async function lintUserData(userData: UserData, options: LintOptions): Promise<Finding[]> {
   let { refusal } = userData;
   try {
@@ -105,7 +104,9 @@ async function lintBranches(userData: UserData, options: LintOptions): Promise<F
     return blameUnrendered(all, userData.payload);
   });
   const masker = new Masker(secrets.secrets.map(({ value }) => value));
-  const unique = new Map([...findings, ...secrets.findings].map((finding) => [keyOf(finding), finding]));
+  const unique = new Map<string, Finding>();
+  for (const finding of [...findings, ...secrets.findings])
+    if (!unique.has(keyOfLine(finding))) unique.set(keyOfLine(finding), finding);
   return [...unique.values()]
     .sort((a, b) => (a.file ?? '').localeCompare(b.file ?? '') || (a.line ?? 0) - (b.line ?? 0))
     .map((finding) => ({ ...finding, message: finding.message.replace(/`[^`]+`/g, (quoted) => masker.mask(quoted)) }));
@@ -120,13 +121,10 @@ export async function findSecrets(userData: UserData): Promise<TypedSecret[]> {
 }
 
 /** A run asks twice: for what to mask, and for the warnings. */
-function secretsOf(userData: UserData): Promise<SecretScan> {
-  const scan =
-    scans.get(userData) ??
-    withHeader(userData, 'nocloud').then((mended) => scanForSecrets([mended ?? userData, ...userData.otherBranches]));
-  scans.set(userData, scan);
-  return scan;
-}
+const secretsOf = remembering(async (userData: UserData): Promise<SecretScan> => {
+  const mended = await withHeader(userData, 'nocloud');
+  return scanForSecrets([mended ?? userData, ...userData.otherBranches]);
+});
 
 function inBranches(userData: UserData, options: LintOptions): Finding[] {
   const branches = [userData, ...userData.otherBranches].map((branch) => applyRules(branch, options));
@@ -165,4 +163,9 @@ async function withHeader({ parts, mime, payload }: UserData, cloud: CloudName):
 
 function keyOf({ rule, file, line, message }: Finding): string {
   return `${rule} ${file}:${line} ${message}`;
+}
+
+/** A template's loop makes many items of a list from one line. */
+function keyOfLine(finding: Finding): string {
+  return keyOf(finding).replace(/\[\d+\]/g, '[]');
 }

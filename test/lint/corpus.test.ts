@@ -100,6 +100,12 @@ describe('templates', () => {
   });
 });
 
+test("a fault in a template's loop is told once", async () => {
+  const body = 'fs_setup:\n%{ for n in [1, 2] ~}\n  - {device: /dev/sd${n}, filesystem: ext4, label: 7}\n%{ endfor ~}';
+  const { findings } = await lintIn({ 'a.tftpl': config(body), 'a.tfvars': '' }, 'a.tftpl');
+  expect(brief(findings.filter(({ rule }) => rule === 'value-retyped'))).toEqual(['4 warning value-retyped']);
+});
+
 describe('a template that is not rendered', () => {
   test.each([
     ['packages:\n%{ for name in names ~}\n  - ${name}\n%{ endfor ~}', 3],
