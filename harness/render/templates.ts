@@ -3,6 +3,7 @@ import { nearest } from '../source/nearest.js';
 import type { Run } from '../terraform/evaluation/run.js';
 import { renderToText } from '../terraform/evaluation/template-file.js';
 import { fromData } from '../terraform/functions/json.js';
+import { pastLimit } from '../terraform/limits.js';
 import { freeNames } from '../terraform/syntax/free-names.js';
 import { parseTemplate } from '../terraform/syntax/template.js';
 import { parseValue } from '../terraform/tfvars.js';
@@ -10,7 +11,8 @@ import { mappedOf, unplaced, type Value } from '../terraform/values/value.js';
 import type { RenderRequest } from './request.js';
 import { checkSensitiveNames, collectionOrText, givenVariables, keepIfSecret, textForms } from './variables.js';
 
-const MAX_ASSUMED = 200;
+/** Limit: variables that are made up for one template. */
+const MAX_ASSUMED = 1000;
 const NEVER_VARIABLES =
   /^(HOME|PATH|O?L?D?PWD|USER|LOGNAME|SHELL|HOSTNAME|E?UID|RANDOM|SECONDS|LINENO|IFS|LANG|TERM|TMPDIR|SUDO_USER|BASH\w*|FUNCNAME|PIPESTATUS|OPTARG|REPLY|ID|VERSION_(ID|CODENAME)|UBUNTU_CODENAME|var|local|module|data|path|each|count)$/;
 
@@ -51,9 +53,13 @@ export class Templates {
     if (!assumptions) return [];
     const used = freeNames(parseTemplate(source).parts).map(({ name }) => name);
     const spare = given.filter((name) => !used.includes(name));
-    return used
-      .slice(0, MAX_ASSUMED)
-      .filter((name) => !given.includes(name) && !isShells(name, source.text) && !nearest(name, spare))
+    const missing = used.filter((name) => !given.includes(name));
+    if (missing.length > MAX_ASSUMED) {
+      const message = `The template lacks ${missing.length} variables, and the limit of those that are made up is ${MAX_ASSUMED}.`;
+      throw pastLimit(message, source.locate(0));
+    }
+    return missing
+      .filter((name) => !isShells(name, source.text) && !nearest(name, spare))
       .map((name) => {
         const assumption = assumptions.at(`var.${name}`);
         assumption.isOfTemplate = true;

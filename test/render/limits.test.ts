@@ -63,3 +63,12 @@ test.for([
   const { exitCode, stderr } = await cappedBootcheck(['render', '.'], { 'main.tf': main });
   expect([exitCode, stderr]).toEqual([1, expect.stringContaining(`limit of ${limit}`)]);
 });
+
+test.for([
+  [1000, []],
+  [1001, ['render-limit']],
+])('a template that lacks %d variables', async ([count, rules]) => {
+  const template = `#!/bin/sh\n${lines(count, (n) => `echo "\${value_${n}}"`)}\n`;
+  const { stdout } = await cappedBootcheck(['lint', 'a.tftpl', '--json'], { 'a.tftpl': template });
+  expect(JSON.parse(stdout).results[0].findings.map(({ rule }) => rule)).toEqual(rules);
+});
