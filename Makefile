@@ -43,16 +43,22 @@ nightly: backend
 	sh scripts/nightly.sh
 
 bench: sandbox
-	for script in run lint render trace audit checks clouds qemu; do node bench/$$script.mjs || exit; done
+	for script in render trace audit clouds qemu; do node bench/$$script.mjs || exit; done
 	node bench/folders.mjs $(or $(FOLDERS),scenarios/azure-vm scenarios/ec2-instance)
+	node bench/all.mjs
 
 chaos: sandbox
 	node stress/chaos.mjs
+	node stress/chaos.mjs 15 2 --delivery wrapper
+	BOOTCHECK_SANDBOX_DIR=$(SANDBOX_DIR)-incus $(BOOTCHECK) sandbox up --backend incus
+	BOOTCHECK_SANDBOX_DIR=$(SANDBOX_DIR)-incus node stress/chaos.mjs 15 3
+	node stress/chaos.mjs 12 4 --driver qemu
 
 fuzz: build
 	BOOTCHECK_FUZZ_SEED=$(SEED) BOOTCHECK_FUZZ_SCALE=20 $(VITEST) --project unit fuzz.test
 
 stress: chaos fuzz
+	node stress/scale.mjs
 	node stress/repeat.mjs
 
 lint: build tools

@@ -4,7 +4,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { stringify } from 'yaml';
-import { bootcheck, median, sandbox, scratch } from '../scripts/measuring.mjs';
+import { bootcheck, median, printTarget, sandbox, scratch } from '../scripts/measuring.mjs';
 
 const ROUNDS = Number(process.argv[2] ?? 5);
 const PORTS = [8001, 8002, 8003, 8004, 8005];
@@ -165,6 +165,7 @@ try {
   console.log(row('`bootcheck verify`, the whole command', verify));
   console.log(row('`lxc exec -- goss validate`', goss));
   console.log(row('`pytest --hosts=lxc://`', testinfra));
+  printTarget('200 checks over goss in the guest', checks / goss, 1);
 } finally {
   if (guest?.kept) await client(['delete', '--force', guest.name]);
 }

@@ -4,7 +4,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { median, ROOT, sandbox, scratch } from '../scripts/measuring.mjs';
+import { median, printTarget, ROOT, sandbox, scratch } from '../scripts/measuring.mjs';
 
 const ROUNDS = Number(process.argv[2] ?? 9);
 const FILES = Number(process.argv[3] ?? 100);
@@ -104,3 +104,4 @@ for (const [count, ours, theirs] of [
 ]) {
   console.log(`| ${count} | ${cell(ours)} | ${cell(theirs)} | ${(theirs.ms / ours.ms).toFixed(1)} |`);
 }
+printTarget('`lint` of one file over `cloud-init schema`', typical(runs.ours).ms / typical(runs.theirs).ms, 0.5);

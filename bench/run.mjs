@@ -8,7 +8,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
-import { bootcheck, median, ROOT, sandbox, scratch, secondsOf } from '../scripts/measuring.mjs';
+import { bootcheck, measured, median, printTarget, ROOT, sandbox, scratch, secondsOf } from '../scripts/measuring.mjs';
 
 const MANY = 8;
 // A person takes at least this long between two saves.
@@ -80,14 +80,13 @@ function report(title, { hand, ours }, target, guests = 1) {
       .map((phase) => `${phase} ${median(samples.map((sample) => sample[phase])).toFixed(2)}`)
       .join(', ');
   const [theirs, mine] = [hand, ours].map((samples) => median(samples.map(({ total }) => total)));
-  console.log(
-    `${title}: ${mine.toFixed(2)} s against ${(theirs * guests).toFixed(2)} s by hand, ratio ${(mine / theirs / guests).toFixed(2)} (target ${target})`,
-  );
+  printTarget(title, mine / theirs / guests, target);
+  console.log(`${title}: ${mine.toFixed(2)} s against ${(theirs * guests).toFixed(2)} s`);
   console.log(`  by hand:   ${phases(hand)}\n  bootcheck: ${phases(ours)}`);
 }
 
 async function single() {
-  report('run nginx', await alternate(once), 1);
+  report('`run nginx`, whole process, over by hand', await alternate(once), 1);
 }
 
 async function watch() {
@@ -118,7 +117,7 @@ async function watch() {
       rechecks.push((await save(SCENARIO, `  - {command: echo ${round}, stdout: ${round}}\n`)).total);
       return save(TEMPLATE, `# edit ${round}\n`);
     });
-    report('run --watch, config saved', samples, 0.62);
+    report('`--watch`, from save to verdict, over by hand', samples, 0.62);
     console.log(`run --watch, checks saved: ${median(rechecks).toFixed(2)} s (target 1 s)`);
   } finally {
     run.kill('SIGINT');
@@ -127,28 +126,20 @@ async function watch() {
   }
 }
 
-/** Also gives the harness's peak memory, as the kernel counted it. */
 async function runMany(...flags) {
   const run = bootcheck(['run', ...Array(MANY).fill('.'), '--json', ...flags], { cwd });
-  let megabytes = 0;
-  const sample = setInterval(() => {
-    megabytes =
-      Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${run.pid}/status`, 'utf8'))?.[1] ?? 0) / 1000 || megabytes;
-  }, 100);
-  run.once('exit', () => clearInterval(sample));
-  const total = await secondsOf(() => run);
-  passed((await run).stdout);
-  return { total, megabytes };
+  const { result, seconds, megabytes } = await measured(run);
+  passed(result.stdout);
+  return { total: seconds, megabytes };
 }
 
 async function many() {
-  report(`${MANY} scenarios, default --jobs`, await alternate(() => runMany()), 0.65, MANY);
+  report(`${MANY} scenarios over by hand, one after another`, await alternate(() => runMany()), 0.6, MANY);
   const limit = pLimit(2 * availableParallelism());
   const floor = await secondsOf(() => Promise.all(Array.from({ length: MANY }, () => limit(byHand))));
   console.log(`  the floor, by hand and ${limit.concurrency} at once: ${floor.toFixed(2)} s`);
-  console.log(
-    `harness memory with ${MANY} guests: ${(await runMany('--jobs', `${MANY}`)).megabytes.toFixed(0)} MB (target 250 MB)`,
-  );
+  const { megabytes } = await runMany('--jobs', `${MANY}`);
+  printTarget(`the harness's peak memory with ${MANY} guests`, megabytes, 200, ' MB');
 }
 
 // The first launch of an image unpacks it.

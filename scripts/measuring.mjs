@@ -1,5 +1,5 @@
 // What the benchmarks and the stress scripts share: the built command line, the sandbox and a scratch folder.
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -49,6 +49,27 @@ export async function secondsOf(work) {
   const started = performance.now();
   await work();
   return (performance.now() - started) / 1000;
+}
+
+/** Waits for a run. Its peak memory is as the kernel counted it. */
+export async function measured(run) {
+  let megabytes = 0;
+  const sample = setInterval(() => {
+    const status = readFileSync(`/proc/${run.pid}/status`, 'utf8');
+    megabytes = Number(/VmHWM:\s+(\d+)/.exec(status)?.[1] ?? 0) / 1000 || megabytes;
+  }, 50);
+  run.once('exit', () => clearInterval(sample));
+  const result = await run;
+  return { result, seconds: result.durationMs / 1000, megabytes };
+}
+
+export const TARGET_MARK = 'target: ';
+
+/** Prints a row of the table that bench/all.mjs gathers. */
+export function printTarget(what, value, most, unit = '') {
+  const [shown, wanted] = [value, most].map((figure) => figure.toFixed(unit ? 0 : 2));
+  const missed = Number(shown) > most ? ', missed' : '';
+  console.log(`${TARGET_MARK}| ${what} | ${shown}${unit} | ${wanted}${unit}${missed} |`);
 }
 
 export function median(values) {

@@ -6,7 +6,8 @@ import { readdirSync } from 'node:fs';
 import { constants } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { bootcheck, sandbox, scratch, secondsOf } from '../scripts/measuring.mjs';
+import { bootcheck, scratch, secondsOf } from '../scripts/measuring.mjs';
+import { onDaemon, onQemu } from './backends.mjs';
 
 const REAPER_SECONDS = 15;
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGKILL'];
@@ -22,13 +23,8 @@ const random = (...key) =>
 const name = `chaos${process.pid}`;
 const cwd = scratch({ [`${name}.yaml`]: '#cloud-config\nruncmd: [touch /srv/ready]\n' });
 const env = { BOOTCHECK_STATE_DIR: join(cwd, 'state') };
-const { client, guests, image } = await sandbox();
 const start = () => bootcheck(['run', `${name}.yaml`, ...flags], { cwd, env });
-
-// Named as ours are, but not made by us.
-const bystander = `bootcheck-${name}-0123456789`;
-const leaked = async () => (await guests()).filter((guest) => guest.includes(name) && guest !== bystander);
-const bystanderPid = async () => JSON.parse((await client(['query', `/1.0/instances/${bystander}/state`])).stdout).pid;
+const { leaked, remove, bystander } = await (flags.includes('qemu') ? onQemu : onDaemon)(name, env);
 
 async function endOneRun(index, span) {
   const signal = SIGNALS[Math.floor(random(index, 'signal') * SIGNALS.length)];
@@ -51,7 +47,7 @@ async function endOneRun(index, span) {
   console.log(
     `${index + 1}: ${signal} at ${moment.toFixed(2)}s, ${ending}${left.length > 0 ? `, LEAKED ${left}` : ''}`,
   );
-  for (const guest of left) await client(['delete', '--force', guest]).catch(() => {});
+  for (const guest of left) await remove(guest).catch(() => {});
   return { leaks: left.length, isExitRight };
 }
 
@@ -59,9 +55,9 @@ function recordCount() {
   return readdirSync(join(env.BOOTCHECK_STATE_DIR, 'guests')).filter((file) => file.endsWith('.json')).length;
 }
 
-await client(['launch', image, bystander]);
+await bystander.start();
 try {
-  const pid = await bystanderPid();
+  const pid = await bystander.pid();
   await start();
   const span = await secondsOf(start);
   const endings = [];
@@ -70,11 +66,11 @@ try {
   const leaks = endings.reduce((sum, ending) => sum + ending.leaks, (await leaked()).length);
   const wrongExits = endings.filter((ending) => !ending.isExitRight).length;
   await bootcheck(['clean'], { env });
-  const isUntouched = (await bystanderPid()) === pid;
+  const isUntouched = pid !== undefined && (await bystander.pid()) === pid;
   console.log(
     `${runs} runs, seed ${seed}: ${leaks} guests leaked, ${wrongExits} wrong exit codes, bystander ${isUntouched ? 'untouched' : 'DISTURBED'}`,
   );
   process.exitCode = leaks + wrongExits === 0 && isUntouched ? 0 : 1;
 } finally {
-  await client(['delete', '--force', bystander]);
+  await bystander.remove();
 }

@@ -1,0 +1,3 @@
+#cloud-config
+runcmd:
+  - mkdir /opt/app
