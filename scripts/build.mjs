@@ -1,13 +1,13 @@
 // Bundles every program in harness/, and writes schemas/. One file loads several times faster than a tree of modules.
-import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { build } from 'esbuild';
 import { licenceNotices } from './licences.mjs';
 
 const PROGRAM_SUFFIX = '.main.ts';
-/** Node reads these from standard input, so they can import no shared chunk. */
-const SELF_CONTAINED = ['sandbox-proxy'];
+/** These import no shared chunk: Node reads the first from standard input, and the second should start at once. */
+const SELF_CONTAINED = ['sandbox-proxy', 'bootcheck'];
 const LIBRARIES = { 'index.ts': 'index', 'vitest/index.ts': 'vitest' };
 const FOR_NODE = {
   bundle: true,
@@ -24,12 +24,34 @@ const FOR_NODE = {
   },
 };
 
+/** One function in one file, which is what V8 can cache. harness/cli/bootcheck.main.ts calls it. */
+async function bundleCommandLine() {
+  const { metafile } = await build({
+    ...FOR_NODE,
+    format: 'cjs',
+    entryPoints: ['harness/cli/main.ts'],
+    outdir: 'dist',
+    entryNames: 'chunks/[name]-[hash]',
+    banner: { js: '(function(module,require,importMetaUrl){' },
+    footer: { js: '})' },
+    define: { 'import.meta.url': 'importMetaUrl' },
+    supported: { 'dynamic-import': false },
+    metafile: true,
+  });
+  // esbuild leaves other characters than ASCII in regular expressions, and one is enough to double the text in memory.
+  const [file] = Object.keys(metafile.outputs);
+  const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  writeFileSync(file, readFileSync(file, 'utf8').replace(/[\u0080-\uffff]/g, escaped));
+  return { file, metafile };
+}
+
 async function bundlePrograms() {
   const entryPoints = readdirSync('harness', { recursive: true })
     .filter((file) => file.endsWith(PROGRAM_SUFFIX) || file in LIBRARIES)
     .map((file) => ({ in: join('harness', file), out: LIBRARIES[file] ?? basename(file, PROGRAM_SUFFIX) }));
 
   rmSync('dist/chunks', { recursive: true, force: true });
+  const commandLine = await bundleCommandLine();
   const bundle = (splitting) =>
     build({
       ...FOR_NODE,
@@ -38,9 +60,10 @@ async function bundlePrograms() {
       chunkNames: 'chunks/[name]-[hash]',
       splitting,
       external: ['vitest'],
+      define: { BUNDLE: JSON.stringify(`chunks/${basename(commandLine.file)}`) },
       metafile: true,
     });
-  const bundles = await Promise.all([bundle(true), bundle(false)]);
+  const bundles = [commandLine, ...(await Promise.all([bundle(true), bundle(false)]))];
   const inputs = bundles.flatMap(({ metafile }) => Object.keys(metafile.inputs));
   writeFileSync('dist/THIRD-PARTY-LICENSES.txt', licenceNotices(inputs));
 }

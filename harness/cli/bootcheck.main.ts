@@ -1,40 +1,33 @@
 #!/usr/bin/env node
-import { setMaxListeners } from 'node:events';
-import { constants } from 'node:os';
-import { createContext } from './context.js';
-import { runCommandLine } from './program.js';
+// Starts the bundle of main.ts with the code that V8 compiled last time, which saves two fifths of a `lint`. Node's own
+// compile cache needs Node 22, and saves a tenth: it lacks the functions that were compiled on their first call.
+import { accessSync, constants, existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { Script } from 'node:vm';
 
-// npm passes on a terminal's Ctrl-C, which so arrives twice.
-const SAME_SIGNAL_MS = 1000;
+/** From the build. The name has a hash of the content, since V8 takes any source of the same length for the same. */
+declare const BUNDLE: string;
 
-// CI systems hand on an unset input as an empty variable.
-for (const [name, value] of Object.entries(process.env))
-  if (name.startsWith('BOOTCHECK_') && !value) delete process.env[name];
+const filename = fileURLToPath(new URL(BUNDLE, import.meta.url));
+const command = ['lint', 'run'].find((name) => name === process.argv[2]) ?? 'other';
+// Beside the bundle, only those who could change the program can change its code.
+const cache = `${filename}.${process.version}-${process.arch}-${command}.cache`;
+const cachedData = existsSync(cache) ? readFileSync(cache) : undefined;
+const script = new Script(readFileSync(filename, 'latin1'), { filename, cachedData });
+if (!cachedData || script.cachedDataRejected) process.once('exit', saveCode);
 
-const interruption = new AbortController();
-setMaxListeners(0, interruption.signal);
-const context = createContext(process.env, interruption.signal);
-let ended: { code: number; at: number } | undefined;
+const bundle = { exports: {} as typeof import('./main.js') };
+script.runInThisContext()(bundle, createRequire(import.meta.url), import.meta.url);
+await bundle.exports.main();
 
-for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
-  process.on(name, () => {
-    // The reaper removes what a second signal leaves.
-    if (ended && performance.now() - ended.at > SAME_SIGNAL_MS) process.exit(ended.code);
-    if (ended) return;
-    ended = { code: 128 + constants.signals[name], at: performance.now() };
-    context.progress(`${name}: cleaning up`);
-    interruption.abort();
-  });
+function saveCode(): void {
+  try {
+    accessSync(dirname(cache), constants.W_OK);
+    writeFileSync(`${cache}.${process.pid}`, script.createCachedData());
+    renameSync(`${cache}.${process.pid}`, cache);
+  } catch {
+    // An installation that cannot be written to compiles at each start.
+  }
 }
-// A closed pipe or terminal must not cut the clean-up short.
-process.stderr.on('error', () => {});
-process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  if (error.code === 'EPIPE' || ended) return;
-  context.progress(`error: cannot write the output: ${error.message}`);
-  process.once('exit', () => {
-    process.exitCode = 3;
-  });
-});
-
-const code = await runCommandLine(process.argv.slice(2), context);
-process.exitCode = ended?.code ?? code;
