@@ -25,6 +25,10 @@ const PATIENCE_SECONDS = {
   probation: 1,
   /** How long the config's own services must stay up, where the scenario sets no `settle`. */
   settle: 10,
+  /** Until a script counts as waiting for a disk that is attached late. */
+  standstill: 10,
+  /** The same for any other step of a boot. */
+  stall: 40,
   /** A check's program or file, where the check sets no `timeout`. */
   check: 30,
   /** A program that the API runs. */

@@ -4,9 +4,9 @@ import type { GuestDisk } from '../../agent/hardware.js';
 import type { GuestHandle } from '../../drivers/guest-handle.js';
 import { moduleIn } from '../../observe/module-names.js';
 
-const STANDSTILL_MS = 10_000;
 /** The steps before the disks' set-up in which a config can wait. */
 const EARLY_SCRIPTS = /bootcmd|consume-user-data/;
+const LATE_SCRIPTS = /scripts[_-]/;
 
 export class LateDisks {
   #step?: string | null;
@@ -26,9 +26,12 @@ export class LateDisks {
     this.#step = step;
     this.#isPastSetUp ||= /^modules-/.test(step ?? '') || moduleIn(step ?? '') === 'ssh';
     clearTimeout(this.#timer);
-    if (!this.#isPastSetUp && !EARLY_SCRIPTS.test(step ?? '')) return;
+    const isScript = EARLY_SCRIPTS.test(step ?? '') || LATE_SCRIPTS.test(step ?? '');
+    if (!this.#isPastSetUp && !isScript) return;
+    // A slow step of cloud-init's own must not bring the disk in time for a script that does not wait for it.
+    const ms = this.guest.driver.pace.ms(isScript ? 'standstill' : 'stall');
     // Its failure shows in `attach`'s next call.
-    this.#timer = setTimeout(() => this.attach().catch(() => {}), STANDSTILL_MS).unref();
+    this.#timer = setTimeout(() => this.attach().catch(() => {}), ms).unref();
   }
 
   attach(): Promise<void> {
