@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-// Starts the bundle of main.ts with the code that V8 compiled last time, which saves two fifths of a `lint`. Node's own
+// Starts the bundle of main.ts with the code that V8 compiled last time, which saves a third of a `lint`. Node's own
 // compile cache needs Node 22, and saves a tenth: it lacks the functions that were compiled on their first call.
 import { accessSync, constants, existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
@@ -12,8 +12,9 @@ declare const BUNDLE: string;
 
 const filename = fileURLToPath(new URL(BUNDLE, import.meta.url));
 const command = ['lint', 'run'].find((name) => name === process.argv[2]) ?? 'other';
-// Beside the bundle, only those who could change the program can change its code.
-const cache = `${filename}.${process.version}-${process.arch}-${command}.cache`;
+// Beside the bundle, only those who could change the program can change its code. One user may not be able to read
+// another's file.
+const cache = `${filename}.${process.version}-${process.arch}-${process.getuid?.()}-${command}.cache`;
 const cachedData = existsSync(cache) ? readFileSync(cache) : undefined;
 const script = new Script(readFileSync(filename, 'latin1'), { filename, cachedData });
 if (!cachedData || script.cachedDataRejected) process.once('exit', saveCode);

@@ -54,6 +54,8 @@ export function parseJson(source: MappedText, repeatedKeys: RepeatedKeys): Value
       const earlier = repeatedKeys !== 'last wins' && key !== '//' && entries.get(key);
       if (earlier && !(typeof repeatedKeys === 'function' && repeatedKeys(path) && [earlier, value].every(isContainer)))
         throw cursor.error(`"${key}" is already set on line ${earlier.at?.line}.`, at);
+      // Each repeat copies the list.
+      if (earlier) count += itemsOf(earlier).length;
       entries.set(key, earlier ? { ...tupleOf([earlier, value].flatMap(itemsOf)), at: earlier.at } : value);
       path.pop();
     });
