@@ -38,8 +38,9 @@ const PASSING_ERRORS = {
     ],
     transfer: ["transfer failed: ssh connection failed: 'Timeout connecting'"],
     launch: ['launch failed: Remote "" is unknown or unreachable.', 'launch failed: Failed to get shared "write" lock'],
-    start: MULTIPASS_DAEMON,
-    stop: MULTIPASS_DAEMON,
+    // Only one test stops and starts a guest.
+    start: MULTIPASS_DAEMON.slice(0, 1),
+    stop: MULTIPASS_DAEMON.slice(1),
     delete: MULTIPASS_DAEMON,
   },
 };
