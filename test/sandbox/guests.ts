@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { execa } from 'execa';
 import pRetry from 'p-retry';
 import { expect } from 'vitest';
+import { openDriver } from '../../harness/drivers/registry.js';
 import type { SandboxStatus } from '../../harness/sandbox/index.js';
 
 export function asRoot(argv: string[]) {
@@ -17,11 +18,17 @@ export function client({ backend, env }: SandboxStatus, ...args: string[]) {
 export async function launch(sandbox: SandboxStatus, { image = sandbox.image ?? '', userData = '' } = {}) {
   const name = `sandbox-test-${randomBytes(4).toString('hex')}`;
   await client(sandbox, 'launch', image, name, ...(userData ? ['--config', `user.user-data=${userData}`] : []));
-  const sh = async (script: string) => (await client(sandbox, 'exec', name, '--', 'sh', '-c', script)).stdout;
+  // With a busy daemon, the plain client can miss the end of a short call and wait for ever.
+  const driver = openDriver({ driver: sandbox.backend, env: sandbox.env });
+  const sh = async (script: string) => {
+    const { exitCode, stdout, stderr } = await driver.exec(name, ['sh', '-c', script], { timeoutMs: 280_000 });
+    if (exitCode !== 0) throw new Error(`\`${script}\` exited ${exitCode}: ${stderr}`);
+    return stdout.toString().replace(/\n$/, '');
+  };
   return {
     name,
     sh,
-    remove: () => client(sandbox, 'delete', '--force', name),
+    remove: () => driver.destroy(name),
     async expectCleanBoot() {
       // systemd takes a moment to answer at all.
       const isUp = () => sh('systemctl is-system-running --wait | grep -E "running|degraded"');
