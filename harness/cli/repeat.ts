@@ -23,7 +23,7 @@ const VALUE_FLAGS = [
 /** The command that runs this one scenario again, with the flags that can change its verdict. */
 export function repeatCommand({ scenario, variant, masker }: Plan, flags: RunOptions & { timeout?: number }): string {
   const path = displayPath(scenario.path ?? '.');
-  // The masker leaves a very short secret alone, since it could be anything. Here it is known to be the secret.
+  // The masker may leave a very short secret alone, since it could be anything. Here it is known to be the secret.
   const assignment = (name: string, value: string): string =>
     `${name}=${masker.secrets.includes(value) ? MASK : value}`;
   return shellCommand([

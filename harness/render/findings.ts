@@ -40,7 +40,7 @@ export function toRendering(files: InputFiles, run: Run | undefined, produce: ()
     assumptions?.tryWithoutDefault(error);
     errors = findingsOf(error, assumptions);
   }
-  const secrets = [...(run?.secrets.values ?? [])];
+  const secrets = run ? [...run.secrets.values, ...run.secrets.doubtful] : [];
   const findings = distinct([...errors, ...(run?.warnings.splice(0) ?? [])]);
   const templateVariables = new Map(run?.templateVariables);
   const madeUp =

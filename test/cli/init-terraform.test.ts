@@ -93,3 +93,13 @@ resource "aws_instance" "web" {
   const { stdout } = await bootcheck(['render', 'infra'], { cwd });
   expect(stdout).toContain('echo 1000 db.example Example-secret-1 staging Example-secret-1');
 });
+
+test('a secret of one character is not saved either, and another variable with that value is', async () => {
+  const main = `variable "pin" { sensitive = true }
+variable "size" {}
+resource "aws_instance" "web" { user_data = "#!/bin/sh\\necho \${var.pin} \${var.size}" }
+`;
+  const cwd = folderWith({ 'infra/main.tf': main });
+  await bootcheck(['init', 'infra', '--var', 'pin=7', '--var', 'size=7'], { cwd });
+  expect((await bootcheck(['render', 'infra'], { cwd })).stdout).toContain('echo 1000 7');
+});

@@ -33,6 +33,18 @@ test.concurrent.each<Case>([
     (address): Case => [address, { 'main.tf': machine(BROKEN) }, ['.', '--set', `${address}=${VALUE}`], 1],
   ),
   [
+    "a provider's attribute with a plain name",
+    { 'main.tf': machine(BROKEN) },
+    ['.', '--set', `acme_app.a.key=${VALUE}`],
+    1,
+  ],
+  [
+    'the path of a URL',
+    { 'main.tf': machine(BROKEN) },
+    ['.', '--set', `acme_hook.a.url=https://a.example/${VALUE}`],
+    1,
+  ],
+  [
     "a module's sensitive output",
     {
       'main.tf': `module "m" { source = "./m" }\n${machine(`${BROKEN} \${module.m.x}`)}`,
@@ -97,4 +109,28 @@ test('a variable that lint finds in a URL is one secret, and a typed one is anot
     'var.db_password',
     expect.stringMatching(/^the secret at .*:3$/),
   ]);
+});
+
+test('a given attribute stays readable if its name or its words tell what it is', async () => {
+  const values = {
+    'aws_db_instance.a.address': 'db.c9akciq32x.us-east-1.rds.amazonaws.com',
+    'aws_subnet.a.id': 'subnet-0a1b2c3d4e5f',
+    'acme_app.a.size': 'Standard_D2s_v3',
+    'acme_app.a.zone': 'us-east-1a',
+    'acme_app.a.url': 'https://c9akciq32x.example/releases/v1.2.3/app.tgz',
+    'module.far.script': '#!/bin/sh\necho Zq7kWm4Xr9',
+  };
+  const [{ masker }] = await planBoots([folderWith({ 'main.tf': machine('true') })], { values, lint: false });
+  expect(masker.secrets).toEqual([]);
+});
+
+test('what a plan marks inside an attribute is masked, and the rest of it is not', async () => {
+  const values = { settings: [{ word: 'plain-phrase', zone: 'west-europe' }] };
+  const resources = [
+    { address: 'acme_app.a', type: 'acme_app', values, sensitive_values: { settings: [{ word: true }] } },
+  ];
+  const plan = JSON.stringify({ format_version: '1.2', planned_values: { root_module: { resources } } });
+  const folder = folderWith({ 'main.tf': machine('true'), 'plan.json': plan });
+  const [{ masker }] = await planBoots([folder], { plan: join(folder, 'plan.json'), lint: false });
+  expect(masker.mask('plain-phrase west-europe')).toBe('*** west-europe');
 });

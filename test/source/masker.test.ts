@@ -1,4 +1,5 @@
-import { randomBytes } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
+import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { textCleaner } from '../../harness/results/safe-text.js';
 import { Masker } from '../../harness/source/masking/masker.js';
@@ -29,8 +30,44 @@ test('masks a secret as long as a bundle of certificates', () => {
   expect(new Masker([secret]).mask(`a ${secret} z`)).toBe('a *** z');
 });
 
-test('leaves very short values, which would blot out ordinary text', () => {
-  expect(new Masker(['1', '']).mask('exit 1')).toBe('exit 1');
+test.each([
+  ['x9Q', 'echo root:x9Q | chpasswd; mysql -px9Q', 'echo root:*** | chpasswd; mysql -p***'],
+  ['a!b', 'login a\\!b.', 'login ***.'],
+  ['443', 'the PIN is 443', 'the PIN is ***'],
+  ['7', 'DB_PASSWORD=7 x --token "7" db://app:7@host', 'DB_PASSWORD=*** x --token "***" db://app:***@host'],
+  ['ab', '{"password": "ab"}', '{"password": "***"}'],
+])('masks the short secret %s in %s', (secret, text, masked) => {
+  expect(new Masker([secret]).mask(text)).toBe(masked);
+});
+
+test.each([
+  ['1', 'exit 1, status=1, password=12'],
+  ['', 'password= x'],
+  ['dev', '/dev/null python3-dev device udev dev.example'],
+  ['443', '12:00:01,443 - 14430 10.0.443.1'],
+])('the short secret "%s" leaves "%s" readable', (secret, text) => {
+  expect(new Masker([secret]).mask(text)).toBe(text);
+});
+
+const digest = (algorithm: string, text: string, encoding: 'hex' | 'base64' = 'hex') =>
+  createHash(algorithm).update(text).digest(encoding);
+
+test.each([
+  ['by sha256sum', `${digest('sha256', 'hunter22\n')}  -`, '***  -'],
+  ['by md5, in capitals', `0x${digest('md5', 'hunter22').toUpperCase()}`, '0x***'],
+  ['and cut', digest('sha512', 'hunter22').slice(0, 16), '***'],
+  ['in base64', `sha1 ${digest('sha1', 'hunter22', 'base64')}`, 'sha1 ***='],
+  ['with a salt', `usermod -p '$6$Zm9v$${'Kq8/vXw3.'.repeat(9)}' app`, "usermod -p '$6$***' app"],
+  ['by yescrypt', `app:$y$j9T$Zm9v$${'Kq8vXw3'.repeat(6)} x`, 'app:$y$*** x'],
+  ['or compressed', `a ${gzipSync('password=hunter22').toString('base64').replaceAll('=', '')} z`, 'a *** z'],
+])('masks a secret that was hashed %s', (_, text, masked) => {
+  const masker = new Masker(['hunter22']);
+  expect([masker.mask(text), masker.linesWithSecret(text)]).toEqual([masked, []]);
+});
+
+test('leaves the digests of other things, and variables that begin like a hash', () => {
+  const text = `${digest('sha256', 'app.tgz')} $1$SOME_LONG_NAME_OF_A_VARIABLE {UUID}/a/long/path/below/it/somewhere`;
+  expect(new Masker(['hunter22']).mask(text)).toBe(text);
 });
 
 test('masks a secret that an escape sequence had split', () => {

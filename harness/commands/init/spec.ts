@@ -31,9 +31,13 @@ export function placeholdersOf(plans: readonly Plan[], given: ScenarioSpec): Pla
 
 /** A scenario is meant for git. These are the values that hold a secret, each with a made-up one in its place. */
 function standInsForSecrets(plans: readonly Plan[], given: Data = {}): Data {
-  const standIn = (_key: string, value: unknown): unknown => {
+  const standIn = (key: string, value: unknown): unknown => {
     const text = String(value);
-    if (typeof value === 'object' || plans.every(({ masker }) => masker.mask(text) === text)) return value;
+    // One that is too short to be known by its text is known by its name.
+    const isSecret = ({ masker, namedSecrets }: Plan): boolean =>
+      masker.mask(text) !== text ||
+      namedSecrets.some((one) => one.value === text && `.${one.name}`.endsWith(`.${key}`));
+    if (typeof value === 'object' || !plans.some(isSecret)) return value;
     return /^\d+$/.test(text) ? 1000 : 'Example-secret-1';
   };
   const safe: Data = JSON.parse(JSON.stringify(given), standIn);

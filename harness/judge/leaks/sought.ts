@@ -20,7 +20,7 @@ export function soughtAmong(secrets: readonly NamedSecret[]): Sought[] {
   for (const secret of secrets) {
     const value = secret.value.trim();
     const masker = new Masker([value]);
-    if (sought.has(value) || masker.mask(value) === value) continue;
+    if (sought.has(value) || masker.linesWithSecret(value).length === 0) continue;
     if (secret.basis === 'vault' || !isOpen(secret.name, value)) sought.set(value, { ...secret, value, masker });
   }
   return [...sought.values()];

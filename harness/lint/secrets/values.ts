@@ -1,5 +1,6 @@
 // Whether the value that stands at a name is a secret, or only points at one.
 import type { MappedText } from '../../source/mapped-text.js';
+import { HASH_SCHEME } from '../../source/masking/opaque.js';
 import { isPlaceholder, isSecretName, mayHoldSecretName, splitName } from '../../source/masking/secret-names.js';
 import { hasStandIn } from '../../userdata/jinja/jinja.js';
 import { newSecret, type Secret } from './lead.js';
@@ -13,8 +14,7 @@ export interface Reading {
 
 const SHORTEST_PASSWORD = 4;
 const SHORTEST_TOKEN = 6;
-const HASH =
-  /^(\$(\d[a-z]?|g?y|apr1|argon2\w*|pbkdf2[\w-]*|scrypt|sha1|md5)\$|\{[A-Z][A-Z\d-]+\}.|SCRAM-SHA-\d+\$|grub\.pbkdf2\.|md5[\da-f]{32}$|\*[\dA-F]{40}$)/;
+const HASH = new RegExp(`^(?:${HASH_SCHEME}).`);
 const REFERENCES = [
   /^(~|\.{1,2}|@\.?|(?=\/[a-z]+(\/|$)))(\/[\w.@*-]+)+\/?$|^[a-z\d_.-]+(\/[a-z\d_.-]+)+$|^[A-Z]:\\/,
   /^@?[\w./-]*\.(pem|key|crt|pub|p12|pfx|jks|gpg|asc|txt|json|ya?ml|conf|cfg|env|sh|so|enc)$|^id_[a-z\d]+$/,

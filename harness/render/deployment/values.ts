@@ -3,7 +3,6 @@ import { isUtf8 } from 'node:buffer';
 import { resolve } from 'node:path';
 import { displayPath, type Location } from '../../source/location.js';
 import { MappedText } from '../../source/mapped-text.js';
-import { SHORTEST_SECRET } from '../../source/masking/forms.js';
 import type { Run } from '../../terraform/evaluation/run.js';
 import { attempt, placing, unknowable } from '../../terraform/faults.js';
 import type { Settings } from '../../terraform/modules/settings.js';
@@ -55,5 +54,5 @@ export function fileAt(path: string, at: Location, run: Run, limit?: number): { 
 /** Has a value masked that Terraform would not show. What had to be made up for it is not listed. */
 export function conceal(settings: Settings, name: string, run: Run): void {
   const [text = ''] = run.apart(() => attempt(() => textAt(settings, name)));
-  if (text.length >= SHORTEST_SECRET) run.secrets.values.add(text);
+  if (text) run.secrets.values.add(text);
 }

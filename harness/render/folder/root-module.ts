@@ -8,7 +8,7 @@ import { decodeJson, fromData } from '../../terraform/functions/json.js';
 import type { ModuleConfig } from '../../terraform/modules/config.js';
 import { Module } from '../../terraform/modules/module.js';
 import { offerPlannedValues, type TerraformPlan } from '../../terraform/modules/plan.js';
-import { asProviderGives } from '../../terraform/modules/sensitive-attributes.js';
+import { asProviderGives, maskIfGenerated } from '../../terraform/modules/sensitive-attributes.js';
 import { assumedVariable, variableValue } from '../../terraform/modules/variable.js';
 import type { RenderRequest } from '../request.js';
 import { checkSensitiveNames, collectionOrText, givenVariables, textForms } from '../variables.js';
@@ -25,7 +25,7 @@ export function loadRoot(
     run.givenValues.set(address, fromData(data));
   for (const [address, text] of Object.entries(overrides.values ?? {}))
     run.givenValues.set(address, collectionOrText(text, decodeJson));
-  for (const [address, value] of run.givenValues) asProviderGives(address, value, run);
+  for (const [address, value] of run.givenValues) maskIfGenerated(address, asProviderGives(address, value, run), run);
   if (plan) offerPlannedValues(plan, run);
   if (run.assumptions)
     run.assumptions.givenAt = (address) => {

@@ -9,7 +9,7 @@ export interface Form {
   isEncoded: boolean;
 }
 
-/** Masking anything shorter would blot out ordinary words and numbers. */
+/** To mask anything shorter wherever it stands would blot out ordinary words and numbers. */
 export const SHORTEST_SECRET = 4;
 const SHORTEST_ENCODED = 6;
 /** Each encoding multiplies the forms, and what is this long is a document that is encoded already. */

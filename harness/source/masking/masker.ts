@@ -1,15 +1,17 @@
 import { type Form, formsOf, SHORTEST_SECRET } from './forms.js';
+import { OpaqueFinder } from './opaque.js';
 import { PieceFinder, type Stretch } from './pieces.js';
+import { findShort } from './short.js';
 import { bytesOf, readingsOf } from './unescape.js';
 
 export const MASK = '***';
 
 const LONG_ENCODING = 12;
 
-/** Hides secret values, however they have been quoted, escaped, encoded or cut. */
+/** Hides secret values, however they have been quoted, escaped, encoded, hashed or cut. */
 export class Masker {
   readonly secrets: readonly string[];
-  #index?: { forms: Form[]; pieces: PieceFinder };
+  #index?: { forms: Form[]; pieces: PieceFinder; short: string[]; opaque: OpaqueFinder };
 
   constructor(secrets: Iterable<string> = []) {
     this.secrets = [...new Set(secrets)];
@@ -52,15 +54,18 @@ export class Masker {
   #find(text: string): Stretch[] {
     if (this.secrets.length === 0) return [];
     if (!this.#index) {
-      const forms = this.secrets.filter((secret) => secret.trim().length >= SHORTEST_SECRET).flatMap(formsOf);
+      const trimmed = this.secrets.map((secret) => secret.trim()).filter(Boolean);
+      const forms = trimmed.filter(({ length }) => length >= SHORTEST_SECRET).flatMap(formsOf);
+      const short = trimmed.filter(({ length }) => length < SHORTEST_SECRET).map(bytesOf);
       // One search for each form is slow, and a long encoding is found by its letters.
       const literal = forms.filter(({ text, isEncoded }) => !isEncoded || text.length < LONG_ENCODING);
-      this.#index = { forms: literal, pieces: new PieceFinder(forms) };
+      this.#index = { forms: literal, pieces: new PieceFinder(forms), short, opaque: new OpaqueFinder(trimmed) };
     }
-    const { forms, pieces } = this.#index;
+    const { forms, pieces, short, opaque } = this.#index;
     const found: Stretch[] = [];
     for (const { text: plain, origin } of readingsOf(bytesOf(text))) {
-      for (const { start, end, isWhole } of [...occurrences(forms, plain), ...pieces.find(plain)])
+      const finders = [occurrences(forms, plain), pieces.find(plain), findShort(short, plain), opaque.find(plain)];
+      for (const { start, end, isWhole } of finders.flatMap((finder) => [...finder]))
         found.push({ start: origin(start), end: origin(end), isWhole });
     }
     return found.sort((a, b) => a.start - b.start);

@@ -7,6 +7,8 @@ import { mapMembers, membersOf, type Value } from '../values/value.js';
 export class Secrets {
   /** All that is to be masked. */
   readonly values = new Set<string>();
+  /** Masked too, though they may be no secrets. What is computed from them stays readable. */
+  readonly doubtful = new Set<string>();
   readonly named = new Map<string, NamedSecret>();
   /** Collections share their members, and a loop passes the same one many times. */
   readonly #searched = new WeakSet<object>();

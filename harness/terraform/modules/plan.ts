@@ -52,11 +52,25 @@ export function offerPlannedValues(plan: TerraformPlan, run: Run): void {
       if (content === null || run.givenValues.has(`${address}.${name}`)) continue;
       // Azure calls all custom data sensitive, and masking every line of it would leave nothing to read.
       const isSecret = sensitive[name] === true && !/^(custom_data|user_data.*|rendered)$/.test(name);
+      if (sensitive[name] !== true)
+        for (const part of markedParts(content, sensitive[name])) run.secrets.conceal(offered(part));
       run.givenValues.set(
         `${address}.${name}`,
         isSecret ? run.secrets.conceal(fromData(content), `${address}.${name}`, 'guessed') : offered(content),
       );
     }
+}
+
+/** `marks` has the shape of `content`, with `true` for each part that is sensitive. */
+function markedParts(content: unknown, marks: unknown): unknown[] {
+  const parts: unknown[] = [];
+  const pending = [[content, marks]];
+  for (const [value, mark] of pending) {
+    if (mark === true) parts.push(value ?? null);
+    else if (mark && typeof mark === 'object')
+      for (const [key, inner] of Object.entries(mark)) pending.push([Object(value)[key], inner]);
+  }
+  return parts;
 }
 
 /** Most of a plan has nothing to do with user-data, so an attribute past a limit is refused only where it is used. */
