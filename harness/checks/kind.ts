@@ -54,7 +54,7 @@ interface Behaviour<C, Q extends readonly Question[]> {
   acts?: boolean;
   /** Stands for the subject in the check's name. */
   label?(check: C): string;
-  ask(check: C): Q;
+  ask(check: C, isStep?: boolean): Q;
   judge(check: C, facts: Facts<Q>): Failure[];
 }
 

@@ -18,12 +18,16 @@ const programAnswer = z
 /** Null when the user does not exist. `exit` is null when its `seconds` ran out. */
 export type ProgramFacts = z.output<typeof programAnswer>;
 
+const RUN_IMPORTS = ['bounded_text', 'added_login'];
+
 interface ProgramRequest {
   user?: string;
   env?: Record<string, string>;
   work?: number | Wait;
   /** It is the user's, or changes the guest. */
   acts?: boolean;
+  /** It does not see the account and the sudo rule that a backend's login has added. */
+  hidesLogin?: boolean;
   /** A second program, whose output is the `explanation`. It runs unless the first printed all these lines. */
   explain?: { argv: string[]; unless: string[] };
 }
@@ -34,12 +38,16 @@ export function runProgram(
 ): Question<ProgramFacts> {
   return {
     probe: 'run_program',
-    imports: ['bounded_text'],
+    imports: RUN_IMPORTS,
     args: { argv, ...request },
     work,
     acts,
     answer: programAnswer,
   };
+}
+
+export function listPrograms(): Question<string[]> {
+  return { probe: 'list_programs', imports: [...RUN_IMPORTS, 'run_program'], args: null, answer: z.array(z.string()) };
 }
 
 const fileAnswer = z.object({

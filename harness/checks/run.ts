@@ -104,8 +104,8 @@ async function attempt(tasks: readonly Task[], { ask, signal }: CheckContext): P
 function gatherQuestions(tasks: readonly Task[]): { questions: Question[]; places: number[][] } {
   const questions: Question[] = [];
   const asked = new Map<string, number>();
-  const places = tasks.map(({ kind, check, problem }) => {
-    const own = (problem ? [] : kind.ask(check)).map((question) => {
+  const places = tasks.map(({ kind, check, problem, isStep }) => {
+    const own = (problem ? [] : kind.ask(check, isStep)).map((question) => {
       const key = JSON.stringify([question.probe, question.args, question.work]);
       if (!asked.has(key)) asked.set(key, questions.push(question) - 1);
       return asked.get(key) as number;

@@ -13,6 +13,8 @@ export type CheckSpec = z.input<KindSchema>;
 export type Check = z.output<KindSchema>;
 
 export interface LocatedCheck {
+  /** It is a `run` step, which is there to change the guest. */
+  isStep?: boolean;
   check: Check;
   location?: Location;
   /** It was derived from the config, not written in the scenario. */

@@ -116,6 +116,8 @@ describe('the wrapper', () => {
     ['systemctl restart ssh', true],
     ['userdel -r ubuntu', false],
     ['ufw enable', false],
+    ['ip link set eth0 down', false],
+    ['ip route show', true],
     ['echo AllowUsers deploy >>/etc/ssh/sshd_config', false],
     ['usermod -u 2000 ubuntu', false],
     ['usermod --login admin ubuntu', false],

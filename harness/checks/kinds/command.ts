@@ -7,6 +7,8 @@ import { numberMatcher, textMatcher } from '../matching/matcher.js';
 import { runProgram } from '../probes.js';
 
 const EXPECTED = 'expected a shell command or a list of arguments; quote true, false, numbers and anything with ": "';
+const CHANGES_ACCOUNTS_OR_MOUNTS =
+  /\b((user|group)(add|mod|del)|(add|del)(user|group)|(ch|g)passwd|chage|chsh|install|upgrade)\b|(?<!getent |\/)\bpasswd\b|\bu?mount +[^|\s]/;
 
 export const command = defineKind({
   keys: {
@@ -22,8 +24,14 @@ export const command = defineKind({
   asserts: { exit: numberMatcher.describe('0 unless given.'), stdout: textMatcher, stderr: textMatcher },
   acts: true,
   label: ({ command }) => [command].flat().join(' '),
-  ask: ({ command, user, env, timeout }) => [
-    runProgram(shellArgv(command), { user, env, work: parseDuration(timeout ?? ''), acts: true }),
+  ask: ({ command, user, env, timeout }, isStep) => [
+    runProgram(shellArgv(command), {
+      user,
+      env,
+      work: parseDuration(timeout ?? ''),
+      acts: true,
+      hidesLogin: !isStep && onlyLooks(command),
+    }),
   ],
   judge(check, [facts]) {
     if (!facts) return [{ message: `there is no user ${check.user} to run it as` }];
@@ -41,6 +49,11 @@ export const command = defineKind({
     return [...compareText('stdout', facts.stdout, check.stdout), ...compareText('stderr', facts.stderr, check.stderr)];
   },
 });
+
+/** Where the added login is hidden, the accounts cannot be changed, and a mount does not last. */
+function onlyLooks(command: string | readonly string[]): boolean {
+  return !CHANGES_ACCOUNTS_OR_MOUNTS.test([command].flat().join(' '));
+}
 
 /** A list too goes through the shell's `exec`, so that a missing program is exit 127 in both forms. */
 export function shellArgv(command: string | readonly string[]): string[] {

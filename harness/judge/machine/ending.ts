@@ -16,7 +16,7 @@ import { explainConsole } from './console.js';
 import { activityOf, explainHang } from './hang.js';
 
 const LOCKS_OUT =
-  /\bufw\b.*\benable|iptables.*(DROP|REJECT)|\bnft(ables)?\b|(Allow|Deny)(Users|Groups)|^\s*Port\s+\d|\b(stop|disable|mask|kill|pkill|killall|purge|remove)\b.*ssh|userdel|deluser/;
+  /\bufw\b.*\benable|iptables.*(DROP|REJECT)|\bnft(ables)?\b|(Allow|Deny)(Users|Groups)|^\s*Port\s+\d|\b(stop|disable|mask|kill|pkill|killall|purge|remove)\b.*ssh|userdel|deluser|\bip .*\b(down|flush|del)\b|\bnetplan\b|networkctl down|ifdown/;
 const BREAKS_PYTHON = /\b(rm|mv|ln|chmod|purge|remove|update-alternatives)\b.*python/;
 const NO_SPACE = /No space left|quota exceeded/;
 const DISABLES = /cloud-init\.disabled|cloud-init=disabled/;

@@ -62,7 +62,7 @@ async function runCommand(
     ...(step.user && { user: step.user }),
     ...(stdout !== undefined && { stdout }),
   };
-  const { results, findings } = await runChecks([{ check }], { ask: guest.ask, variables, signal });
+  const { results, findings } = await runChecks([{ check, isStep: true }], { ask: guest.ask, variables, signal });
   const { outcome, message = '' } = results[0] ?? {};
   if (outcome === 'errored') throw new MachineError(`${stepName(step)} ${message}`);
   return findings.map(({ evidence }) => ({ message, evidence }));

@@ -34,6 +34,7 @@ test('stays out of a boot that changes the uid of ubuntu', async () => {
 test('gets in when ubuntu has no sudo and an expired password', async () => {
   await expectPass(
     '#cloud-config\nusers: [{name: ubuntu}]\nruncmd: ["! sudo -u ubuntu sudo -n true", chage -d 0 ubuntu]\n',
+    { checks: [{ command: 'sudo -n true', user: 'ubuntu', exit: 1 }] },
   );
 });
 
@@ -99,6 +100,32 @@ runcmd:
 `;
   const step = { checks: [{ command: 'ufw status | grep LIMIT', exit: 0 }] };
   await expectPass(config, { steps: Array(8).fill({ run: 'true', ...step }) });
+});
+
+test.each([
+  'ip link set eth0 down',
+  'systemctl stop systemd-networkd.socket systemd-networkd; ip address flush scope global',
+])('saves the logs of a config that breaks the network with `%s`', async (command) => {
+  const config = `${WITH_UBUNTU}runcmd:\n  - ${command.replace('eth0', '$(ls /sys/class/net | grep ^e)')}\n  - echo got this far\n`;
+  const { result, cwd } = await runOn(await multipassTarget(), config);
+  expect(errorsOf(result)).toMatchObject([
+    { rule: 'locked-out', line: 4, evidence: expect.stringContaining('lost its address') },
+  ]);
+  expect(readFileSync(join(cwd, result.artifacts, 'cloud-init-output.log'), 'utf8')).toContain('got this far');
+});
+
+test('passes a config that only restarts the network', async () => {
+  await expectPass(`${WITH_UBUNTU}runcmd: [ip address flush scope global, systemctl restart systemd-networkd]\n`);
+});
+
+test('hides the account that it added from a command check, and lets a step change accounts', async () => {
+  const checks = [
+    { command: 'id ubuntu', exit: 1 },
+    { command: 'grep -rc ^ubuntu /etc/passwd /etc/shadow /etc/sudoers.d', exit: 1 },
+    { command: 'id -un', user: 'deploy', stdout: { contains: 'deploy' } },
+  ];
+  const steps = [{ run: 'u=user; "$u"add later', checks: [{ command: 'id later && ! id ubuntu', exit: 0 }] }];
+  await expectPass('#cloud-config\nusers: [{name: deploy}]\n', { checks, steps });
 });
 
 test('reports a guest that it never reaches as locked out', async () => {

@@ -6,7 +6,7 @@ import type { UserData } from '../../../userdata/model.js';
 import type { Login } from '../../definition.js';
 import { meaningOf } from '../errors.js';
 
-const MODULES = ['__init__.py', '__main__.py', 'account.py', 'firewall.py', 'sshd.py', 'system.py'];
+const MODULES = ['__init__.py', '__main__.py', 'account.py', 'firewall.py', 'network.py', 'sshd.py', 'system.py'];
 
 // An open session of `ubuntu` changes what these do: it blocks a change to the account, and starts the user's systemd.
 // The others can take the login away again in the middle of the boot.
@@ -16,6 +16,7 @@ const CONFLICTS_WITH_LOGIN = new RegExp(
     String.raw`\busermod\b[^\n]{0,200}\s(-[a-zA-Z]*[ludms]\b|--(login|uid|home|move-home|shell))`,
     String.raw`\b(systemctl|systemd-run)\b[^\n]{0,200}--user\b|XDG_RUNTIME_DIR|/run/user/|sudoers`,
     String.raw`\b(ufw|iptables|nft|nftables|firewall-cmd|(Allow|Deny)(Users|Groups))\b`,
+    String.raw`\b(netplan|networkctl|networkd|nmcli|ifdown|ifconfig|dhclient|ip( -\w+)? (l|link|a|addr|address|r|route) (set|del|delete|flush|replace))\b`,
   ].join('|'),
 );
 

@@ -11,6 +11,7 @@ import subprocess
 import time
 from typing import Any
 
+from added_login import added_lines, hide_added_lines, is_added_user
 from bounded_text import allowance, bounded
 from pace import PACE
 
@@ -22,7 +23,9 @@ def probe(args: dict[str, Any], _emit: Any) -> dict[str, Any] | None:
         account = pwd.getpwnam(args.get("user", "root"))
     except KeyError:
         return None
-    answer = run(args["argv"], account, args["seconds"], args.get("env", {}))
+    if is_added_user(account.pw_name):
+        return None
+    answer = run(args["argv"], account, args["seconds"], args.get("env", {}), args.get("hidesLogin", False))
     # Evidence is gathered in the same round trip, but only when the output is not as hoped.
     explain = args.get("explain")
     if explain and not set(explain["unless"]) <= set(answer["stdout"]["text"].splitlines()):
@@ -31,11 +34,18 @@ def probe(args: dict[str, Any], _emit: Any) -> dict[str, Any] | None:
     return answer
 
 
-def run(argv: list[str], account: pwd.struct_passwd, seconds: float, env: dict[str, str]) -> dict[str, Any]:
-    def become_user() -> None:
-        os.initgroups(account.pw_name, account.pw_gid)
-        os.setgid(account.pw_gid)
-        os.setuid(account.pw_uid)
+def run(
+    argv: list[str], account: pwd.struct_passwd, seconds: float, env: dict[str, str], hides_login: bool = False
+) -> dict[str, Any]:
+    hides_login = hides_login and bool(added_lines())
+
+    def prepare() -> None:
+        if hides_login:
+            hide_added_lines()
+        if account.pw_name != "root":
+            os.initgroups(account.pw_name, account.pw_gid)
+            os.setgid(account.pw_gid)
+            os.setuid(account.pw_uid)
 
     login = {"HOME": account.pw_dir, "USER": account.pw_name, "LOGNAME": account.pw_name, "SHELL": account.pw_shell}
     child = subprocess.Popen(
@@ -45,7 +55,7 @@ def run(argv: list[str], account: pwd.struct_passwd, seconds: float, env: dict[s
         stderr=subprocess.PIPE,
         cwd=account.pw_dir if os.path.isdir(account.pw_dir) else "/",
         env={"PATH": PATH, "LANG": "C.UTF-8", **login, **env},
-        preexec_fn=become_user if account.pw_name != "root" else None,
+        preexec_fn=prepare if hides_login or account.pw_name != "root" else None,
         start_new_session=True,
     )
     assert child.stdout and child.stderr

@@ -13,6 +13,7 @@ import time
 
 from .account import admit, admit_if_harmless, lift_nologin
 from .firewall import is_turned_away, lift_ban, lift_rate_limit, open_port
+from .network import is_cut_off, remember_network, restore_network
 from .sshd import is_listening, policy_refusal, sshd_settings, start_spare_sshd
 from .system import STATE, append, host_address, read, run
 
@@ -30,6 +31,7 @@ def wait_for_end(deadline: float, early: bool) -> bool:
     while not os.path.exists("/run/cloud-init/result.json"):
         if time.time() > deadline:
             return False
+        remember_network()
         if ticks % 5 == 0:
             is_admitted = is_admitted or (early and admit_if_harmless())
         if is_admitted:
@@ -62,6 +64,9 @@ def main() -> None:
         if has_ended:
             append(LOCK_OUT_FILE, f"; {cause}" if read(LOCK_OUT_FILE) else cause)
 
+    if is_cut_off(float(sys.argv[3])) and system_state() != "stopping":
+        report_lock_out("the guest has lost its address or its route")
+        restore_network()
     host = host_address()
     refusal = policy_refusal(admit(), sshd_settings())
     threading.Thread(target=keep_lifting_nologin).start()

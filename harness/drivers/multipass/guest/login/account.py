@@ -4,14 +4,19 @@ from __future__ import annotations
 
 import contextlib
 import glob
+import json
 import os
 import pwd
 import re
 
 from .sshd import add_key, sshd_settings
-from .system import USER, append, read, run
+from .system import STATE, USER, append, read, run
 
 OWN_HOME = "/var/lib/bootcheck-login"
+ADDED_FILE = STATE + "/added-lines.json"
+ACCOUNT_FILES = ("/etc/passwd", "/etc/shadow")
+# The second is for a sudoers file that includes no folder.
+SUDO_FILES = ("/etc/sudoers.d/zz-bootcheck-login", "/etc/sudoers")
 
 
 def account() -> pwd.struct_passwd | None:
@@ -54,6 +59,23 @@ def keep_services_failing() -> None:
 
 
 def admit() -> pwd.struct_passwd:
+    """Notes the lines that it adds, so that a check can be kept from seeing them."""
+    is_new = not account()
+    before = {path: read(path).splitlines() for path in (*(ACCOUNT_FILES if is_new else ()), *SUDO_FILES)}
+    user = give_login()
+    added = json.loads(read(ADDED_FILE) or "{}")
+    for path, old in before.items():
+        for line in read(path).splitlines():
+            if USER in line and line not in old:
+                added.setdefault(path, []).append(line)
+    with open(ADDED_FILE + ".new", "w") as file:
+        json.dump(added, file)
+    os.replace(file.name, ADDED_FILE)
+    add_key(user, sshd_settings())
+    return user
+
+
+def give_login() -> pwd.struct_passwd:
     if not account():
         keep_services_failing()
         options = ["--system", "--no-user-group", "--gid=65534", "--create-home", f"--home-dir={OWN_HOME}"]
@@ -63,14 +85,11 @@ def admit() -> pwd.struct_passwd:
     if is_expired():
         run("chage", "--lastday=-1", USER)
     rule = f"Defaults:{USER} !requiretty\n{USER} ALL=(ALL) NOPASSWD:ALL\n"
-    # The second is for a sudoers file that includes no folder.
-    for path in ("/etc/sudoers.d/zz-bootcheck-login", "/etc/sudoers"):
+    for path in SUDO_FILES:
         if not has_sudo() and rule not in read(path):
             append(path, "\n" + rule)
             os.chmod(path, 0o440)
-    user = pwd.getpwnam(USER)
-    add_key(user, sshd_settings())
-    return user
+    return pwd.getpwnam(USER)
 
 
 def lift_nologin() -> None:
