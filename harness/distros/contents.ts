@@ -9,6 +9,8 @@ export interface Contents {
   installed: ReadonlyMap<string, readonly string[]>;
   /** Matches others of its archive, also as `name=version`. */
   archive?: RegExp;
+  /** Matches well-known packages that its archive does not have. */
+  notInArchive?: RegExp;
   /** Modules that its cloud-init runs, and that of another distribution may leave out. */
   modules: readonly string[];
   /** A file that tells the image itself from other builds of the same release. */

@@ -59,6 +59,11 @@ const ARCHIVE_OF: Record<string, string> = {
     postgresql(-client|-server-dev)?-14(-[a-z\d-]+)? python3-distutils`,
 };
 
+/** Those of their makers' own repositories, and Red Hat's names. */
+const NOT_IN_ARCHIVE = String.raw`
+  docker-(ce(-.+)?|(buildx|compose)-plugin) containerd\.io kube(adm|let) terraform mongodb-org(-.+)? gitlab-[ce]e jenkins
+  elasticsearch grafana tailscale cloudflared google-chrome-stable httpd epel-release .+-devel`;
+
 const MODULES = ['byobu', 'fan', 'keyboard', 'landscape', 'lxd', 'snap', 'ubuntu_drivers', 'ubuntu_pro', 'wireguard'];
 
 export function ubuntuContents(release = ''): Contents {
@@ -68,6 +73,7 @@ export function ubuntuContents(release = ''): Contents {
   return {
     installed,
     archive: anyOf(`${ARCHIVE} ${ARCHIVE_OF[release] ?? ''}`),
+    notInArchive: anyOf(NOT_IN_ARCHIVE),
     modules: MODULES,
     mark: '/etc/cloud/build.info',
   };

@@ -15,9 +15,11 @@ import { versionIn } from './history/log.js';
 import { osReleaseField } from './image/guest.js';
 import { blameGuestImage, explainSkippedModules, thingsToLookFor } from './image/guest-lacks.js';
 import { explainOnlyInGuest } from './image/only-in-guest.js';
+import { doubtPackages } from './image/other-archive.js';
 import { blameEmptyPackages } from './lacks/empty-packages.js';
 import { blameDownloads, mirrorFollowUp } from './lacks/mirror.js';
 import { blameNetwork } from './lacks/network.js';
+import { markMisspeltPrograms, missingProgramIn } from './lacks/slips.js';
 import { checkBudget } from './machine/budget.js';
 import { explainConsole } from './machine/console.js';
 import { explainEnding, followsFrom } from './machine/ending.js';
@@ -92,7 +94,7 @@ export function judgeBoot(evidence: BootEvidence, expectation: BootExpectation):
   const untold = messages.imageMessages.filter((said) => !found.some(({ evidence }) => evidence?.includes(said)));
   return {
     ...seen,
-    findings: network.findings,
+    findings: doubtPackages(markMisspeltPrograms(network.findings, history.programs), history),
     notes: [...notesOn(history), ...notesOnSteps(history), ...notesOnRaces(history), ...network.notes],
     background: imageNotes([...untold, ...untraced.imageScripts, ...units.imageUnits], history),
     isUp: history.ending === 'ended' && !hasError(ending),
@@ -105,7 +107,8 @@ function followUpsFor(findings: readonly Finding[], history: History): FollowUps
   const complaints = problemsToExplain(history).some(isSchemaFailure);
   const mirror = mirrorFollowUp(findings, history.userData, history.servedHosts);
   const things = thingsToLookFor(findings, history);
-  return complaints || mirror || things ? { complaints, mirror, things } : undefined;
+  const programs = findings.some(missingProgramIn);
+  return complaints || mirror || things || programs ? { complaints, mirror, things, programs } : undefined;
 }
 
 function systemOf(history: History): BootVerdict['system'] {

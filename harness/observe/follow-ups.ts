@@ -2,6 +2,7 @@
 
 import * as z from 'zod';
 import type { Question } from '../agent/ask.js';
+import { listPrograms } from '../checks/probes.js';
 import type { Thing } from '../distros/contents.js';
 import { PACKAGE_MANAGERS } from '../distros/distros.js';
 import type { GuestHandle } from '../drivers/guest-handle.js';
@@ -16,6 +17,8 @@ const mirrorSchema = z.object({
   said: z.string(),
   /** For each package that was not found, the nearest that exists. */
   nearest: z.record(z.string(), z.string()),
+  /** Those that the guest's whole archive lacks, and whose names another archive might have. */
+  unlisted: z.array(z.string()).optional(),
 });
 export type MirrorAnswer = z.output<typeof mirrorSchema>;
 
@@ -24,6 +27,7 @@ export interface FollowUps {
   complaints?: boolean;
   mirror?: { ownHosts: string[]; packages: string[] };
   things?: Thing[];
+  programs?: boolean;
 }
 
 export interface FollowUpAnswers {
@@ -32,11 +36,13 @@ export interface FollowUpAnswers {
   mirror?: MirrorAnswer;
   /** Those of `things` that the guest does not have, each as its kind, a space and its name. */
   absent?: string[];
+  /** All that the guest has. */
+  programs?: string[];
 }
 
 export async function followUp(
   guest: GuestHandle,
-  { complaints, mirror, things }: FollowUps,
+  { complaints, mirror, things, programs }: FollowUps,
   signal: AbortSignal,
 ): Promise<FollowUpAnswers> {
   const ask = async <T>(question: Question<T>): Promise<T | undefined> => (await askOne(guest, question, signal)).value;
@@ -49,6 +55,7 @@ export async function followUp(
     absent:
       things &&
       (await ask({ probe: 'boot_absent', imports: ['boot_system'], args: { things }, answer: z.array(z.string()) })),
+    programs: programs ? await ask(listPrograms()) : undefined,
   };
   signal.throwIfAborted();
   return answers;

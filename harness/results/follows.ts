@@ -2,11 +2,12 @@
 import { posix } from 'node:path';
 import { RULES } from '../rules/catalogue.js';
 import { commandOfWords, parseCommands } from '../shell/command.js';
-import { does } from '../shell/programs.js';
+import { does, NOT_FOUND } from '../shell/programs.js';
 import { type Finding, referenceTo, saidAbout } from '../source/finding.js';
 import { fits } from '../source/fits.js';
 import { pathsIn } from '../source/guest-paths.js';
 import { isSamePlace } from '../source/location.js';
+import { isSlip } from '../source/nearest.js';
 import { wordSet } from '../source/word-set.js';
 
 /** A stand-in rounds its times to a millisecond. */
@@ -28,6 +29,7 @@ const ABSENT_PATH =
   /No such file|not exist|cannot (stat|access|open)|can't (cd|open|read)|Directory nonexistent|Not a directory/i;
 const ABSENT_THING =
   /not (be )?found|not exist|not loaded|(no such|unknown|invalid) (user|group)|name not found|unable to locate|no installation candidate|unrecognized service|no module named|cannot find module|connection refused|(couldn't|failed to|cannot|unable to) connect|status=(203|217)/i;
+const WRONG_USE = /(unrecognized|invalid|unknown|illegal) (option|flag|command|operation)/i;
 
 /** What is not there because of one thing that the machine lacks. */
 class Loss {
@@ -88,9 +90,12 @@ class Loss {
     const { subject, stage, file, message } = finding;
     const [start = Number.POSITIVE_INFINITY, end = start] = subject?.during ?? [];
     if (end + TICK_SECONDS < this.since) return false;
+    // The names under `packages` are looked up side by side.
+    if ([this.root.subject, subject].every((one) => one?.kind === 'package' && one.missing)) return false;
     // It was at work when the request was made.
     if (this.root.subject?.kind === 'request' && start - TICK_SECONDS <= this.since) return true;
     if (stage === 'boot' && finding.line && this.#places.some((place) => isSamePlace(place, finding))) return true;
+    if (subject?.isMisspelt ? !this.#namesProgramOf(finding) : this.#hasOtherSpelling(finding)) return false;
     if (subject?.kind === 'package') return isOpenEnded && this.#places.some(isAboutPackages);
     if (subject?.kind === 'check' || (!subject && stage === 'check'))
       return isOpenEnded || this.#touches(subject ? subject.names.join('\n') : message);
@@ -109,17 +114,22 @@ class Loss {
     if (globs.some((glob) => made.some((name) => fits(name, glob.replace(/^\.\//, '').split('*'))))) return true;
     if (missed.length > 0)
       return missed.some((path) => this.#wouldHaveMade(path) || (mayGuess && this.#mayHaveMade(path)));
-    // A test says nothing when what it asks about is missing.
-    const isAbsence =
-      (text !== '' && said.trim() === '' && does(commandOfWords(words.split(' ')), 'asks')) ||
-      ABSENT_THING.test(said) ||
-      (subject?.kind === 'command' && subject.status === 127);
-    if (isAbsence) return isOpenEnded || this.#touches(own);
+    if (missesThing(finding)) return isOpenEnded || this.#touches(own);
     return (
       pathsIn(`${own}\n${said}`).some((path) => this.#has(path)) ||
       (subject?.kind === 'unit' && this.#touches(own)) ||
       this.#sharesFile(own)
     );
+  }
+
+  #namesProgramOf(finding: Finding): boolean {
+    return this.#words.has(programMissedBy(finding));
+  }
+
+  /** As `dokcer`, after an installer from get.docker.com. */
+  #hasOtherSpelling(finding: Finding): boolean {
+    const program = programMissedBy(finding);
+    return program !== '' && !this.#words.has(program) && [...this.#words].some((word) => isSlip(program, word));
   }
 
   /** A plain download makes one file. Only an archive or an installer makes others, under names like its own. */
@@ -172,6 +182,33 @@ export function excuseWhatFollows(findings: readonly Finding[]): Finding[] {
     const root = causes.get(finding);
     return root ? { ...finding, fault: 'machine', caused_by: referenceTo(root) } : finding;
   });
+}
+
+/** Whether lines that never ran, and could be any, may have prevented this failure. */
+export function mayComeOfUnseenLines(finding: Finding): boolean {
+  const { subject } = finding;
+  if (subject?.isMisspelt) return false;
+  const said = saidAbout(finding);
+  if (missesThing(finding) || ABSENT_PATH.test(said)) return true;
+  if (subject?.kind !== 'command' || !subject.words) return subject?.kind !== 'cloud-init';
+  // They may have set a variable, or be part of a file that a program reads.
+  const command = commandOfWords(subject.words.split(' '));
+  const isSelfContained = does(command, 'runsNoCode') && !does(command, 'leaves', 'fetches', 'asks');
+  return /[$`]/.test(subject.text) || !(isSelfContained || WRONG_USE.test(said));
+}
+
+function missesThing(finding: Finding): boolean {
+  const { subject } = finding;
+  const said = saidAbout(finding);
+  if (subject?.kind !== 'command') return ABSENT_THING.test(said);
+  // A test says nothing when what it asks about is missing.
+  const isSilentTest =
+    subject.text !== '' && said.trim() === '' && does(commandOfWords((subject.words ?? '').split(' ')), 'asks');
+  return isSilentTest || ABSENT_THING.test(said) || subject.status === NOT_FOUND;
+}
+
+function programMissedBy({ subject }: Finding): string {
+  return (subject?.kind === 'command' && subject.status === NOT_FOUND && subject.words?.split(' ')[0]) || '';
 }
 
 function isAboutPackages({ subject }: Finding): boolean {

@@ -4,6 +4,7 @@ import type { Finding } from '../source/finding.js';
 import { isSamePlace } from '../source/location.js';
 import type { MadeUp } from '../source/payload.js';
 import { causesFirst } from './causes.js';
+import { mayComeOfUnseenLines } from './follows.js';
 
 /** How far from a fragment the structure that it belongs to may be reported. */
 const LINES_AROUND = 3;
@@ -42,9 +43,10 @@ function namesBehind(finding: Finding, { texts, uses, values }: MadeUp): string[
     // There only its own words can tell.
     if (RULES[rule].madeUp === 'quoted' || (isCrowded && subject?.kind === 'command')) return false;
     const distance = line - (at.line ?? 0);
-    // What a fragment would have done may be missed by anything after it.
     const isAffected =
-      stage === 'lint' ? RULES[rule].unrendered === 'sign' && Math.abs(distance) <= LINES_AROUND : distance > 0;
+      stage === 'lint'
+        ? RULES[rule].unrendered === 'sign' && Math.abs(distance) <= LINES_AROUND
+        : distance > 0 && mayComeOfUnseenLines(finding);
     return at.file === file && (distance === 0 || (isFragment && isAffected));
   });
   const all = values.map(({ name }) => name);

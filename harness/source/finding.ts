@@ -11,6 +11,8 @@ export type Subject = About & {
   during?: readonly [start: number, end: number];
   /** What a mock could supply. */
   wanted?: Lacks;
+  /** It misses a program or a package whose name is a slip for one that exists. */
+  isMisspelt?: boolean;
 };
 
 type About =

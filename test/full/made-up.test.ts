@@ -41,3 +41,13 @@ test('a true failure counts, though a made-up value is in the same line of Terra
   const { exitCode, result } = await bootcheckJson(['run', '.'], { cwd: folderWith({ 'main.tf': main }) });
   expect([exitCode, ...brief(result.findings)]).toEqual([1, 'error command-failed:2']);
 });
+
+test.concurrent.each([
+  ['tool run', 3, 'machine command-failed:3'],
+  ['systemclt daemon-reload', 1, 'error command-failed:3'],
+  ['chmod 999 /srv', 1, 'error command-failed:3'],
+])('below a made-up value that fills a line: %s', async (line, exit, error) => {
+  const cwd = folderWith({ 'a.tftpl': `#!/bin/sh\n\${extra}\n${line}\n` });
+  const { exitCode, result } = await bootcheckJson(['run', 'a.tftpl'], { cwd });
+  expect([exitCode, ...brief(result.findings)]).toEqual([exit, error]);
+});

@@ -35,6 +35,26 @@ test.each([
   expect(brief((await judgeInStandIn(code, absent)).findings)).toEqual(verdict);
 });
 
+test.each([
+  ['neofetch', {}, DEBIAN, LACKS],
+  ['neofetch', { neofetch: 'neowofetch' }, DEBIAN, LACKS],
+  ['gcc-10', { 'gcc-10': 'gcc-12' }, DEBIAN, LACKS],
+  ['neofetch mysql-server', {}, DEBIAN, LACKS],
+  ['neofetch', {}, NOBLE, FAILS],
+  ['ngnix', { ngnix: 'nginx' }, DEBIAN, FAILS],
+  ['neofetch ngnix', { ngnix: 'nginx' }, DEBIAN, FAILS],
+  ['python-yaml', { 'python-yaml': 'python3-yaml' }, DEBIAN, FAILS],
+  ['software-properties-comon', {}, DEBIAN, FAILS],
+  ['docker-ce', {}, DEBIAN, FAILS],
+  // The archive has it, so the lists were not fetched in time.
+  ['nginx', {}, DEBIAN, FAILS],
+])('apt does not find %s, which is like %j, in %j', async (names, nearest, osRelease, verdict) => {
+  const said = names.replace(/\S+/g, 'E: Unable to locate package $&');
+  const mirror = { reachable: true, said: '', nearest, unlisted: names.split(' ').filter((name) => name !== 'nginx') };
+  const { findings } = await judgeInStandIn(saying(said), [], { facts: { osRelease }, mirror });
+  expect(brief(findings)).toEqual(verdict);
+});
+
 test('the guest is asked first, and the fix names the image', async () => {
   const unasked = await judgeInStandIn(PROGRAM);
   expect(brief(unasked.findings)).toEqual(FAILS);

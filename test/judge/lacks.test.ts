@@ -51,6 +51,36 @@ test.each([
   expect(findings.map((finding) => `${finding.rule}:${finding.line}`)).toEqual([`${rule}:2`]);
 });
 
+test('of a name that did not resolve, the run does not claim that it exists', async () => {
+  const resolved = [answer('a.example', 0, '192.0.2.1'), tcp('connect', '192.0.2.1')];
+  const messageAfter = async (...records: object[]) =>
+    (await judgeWith('perl -e "exit 6"', [query('a.example'), ...records])).findings[0].message;
+  expect(await messageAfter()).toContain('whether that name exists cannot be told');
+  expect(await messageAfter(...resolved)).toMatch(/no route$/);
+});
+
+test.each([
+  ['systemclt', 'error', 'systemctl'],
+  ['sytemctl', 'error', 'systemctl'],
+  ['chmodd', 'error', 'chmod'],
+  ['dokcer', 'error', undefined],
+  ...['docker', 'helm', 'npm', 'yq', 'pip3', 'python3.11', 'sshd', 'podman', 'facter'].map((name) => [
+    name,
+    'machine',
+    undefined,
+  ]),
+])('after an installer that never ran, a missing `%s` is: %s', async (name, verdict, meant) => {
+  const text = `#!/bin/sh\nPATH=/nowhere\n${name} a\n`;
+  const facts = { trace: (await runScript(text)).trace };
+  const programs = ['systemctl', 'chmod', 'help', 'nm', 'jq', 'pip', 'python3.13', 'ssh', 'pod2man', 'factor'];
+  const { findings, followUps } = judgeFacts(await userDataOf(text), { facts, programs });
+  const lack = newFinding('no-route', { file: 'a', line: 1 }, '', {
+    subject: at(1, 'curl https://get.docker.example | sh'),
+  });
+  const [, { fault = 'error', fix = '' }] = excuseFindings([lack, ...findings]);
+  expect([followUps.programs, fault, /did you mean `(.*)`/.exec(fix)?.[1]]).toEqual([true, verdict, meant]);
+});
+
 test('the hosts that a boot reached are listed', async () => {
   const records = [
     query('a.example'),
@@ -191,4 +221,14 @@ test('a unit that fails while a command asks for a host is not excused by it', a
     ['no-route', 'machine'],
     ['unit-failed', undefined],
   ]);
+});
+
+test('a package that the guest lacks excuses its program, and not another name of the same list', () => {
+  const place = { file: 'a', line: 1 };
+  const findings = excuseFindings([
+    newFinding('guest-lacks', place, '', { subject: { kind: 'package', missing: 'neofetch' } }),
+    newFinding('package-not-found', place, '', { subject: { kind: 'package', missing: 'docker-ce' } }),
+    newFinding('command-failed', { file: 'a', line: 2 }, '', { subject: at(2, 'neofetch', { status: 127 }) }),
+  ]);
+  expect(findings.map(({ fault }) => fault)).toEqual(['machine', undefined, 'machine']);
 });

@@ -153,6 +153,22 @@ describe('a made-up value convicts nobody', () => {
     expect(spared.map(({ fault }) => fault)).toEqual(['machine', 'machine', undefined]);
     expect(spared[0].fix).toContain('--var host=');
   });
+
+  test.each([
+    ['tool run', 'tool: not found', 'machine'],
+    ['cp /etc/app.conf /srv', "cp: cannot stat '/etc/app.conf': No such file or directory", 'machine'],
+    ['mkdir $DIR', 'mkdir: missing operand', 'machine'],
+    ['nginx -t', 'no "ssl_certificate" is defined', 'machine'],
+    ['systemclt restart app', 'systemclt: not found', undefined],
+    ['chmod 999 /srv', "chmod: invalid mode: '999'", undefined],
+    ['mkdir /srv', "mkdir: cannot create directory '/srv': File exists", undefined],
+    ['tar --unzip', "tar: unrecognized option '--unzip'", undefined],
+  ])('below one that fills a line, `%s` is spared only if the real lines could mend it', (text, evidence, fault) => {
+    const subject = { kind: 'command', text, words: text, isMisspelt: text.startsWith('systemclt') } as const;
+    const failure = newFinding('command-failed', { file: 'a', line: 5 }, '', { subject, evidence });
+    const uses = [{ at: { file: 'a', line: 2 }, names: ['var.extra'], isFragment: true }];
+    expect(spareFindings([failure], { values: [], texts: [], uses })[0].fault).toBe(fault);
+  });
 });
 
 describe('the side that has the machine is taken', () => {

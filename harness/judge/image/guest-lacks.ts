@@ -103,7 +103,7 @@ function guestLacks(what: string, image: Distro, guest: Distro): Finding {
   return newFinding('guest-lacks', undefined, message, { fix: howToBoot(image).join('\n') });
 }
 
-function howToBoot(image: Distro): string[] {
+export function howToBoot(image: Distro): string[] {
   if (image.id !== UBUNTU.id)
     return [`boot an image of ${titleOfDistro(image)}, as a VM:`, '  guest: {image: NAME, kind: vm}'];
   const { release = DEFAULT_RELEASE } = image;
@@ -145,10 +145,14 @@ function findInImage(thing: Thing, image: Distro): Thing | undefined {
   const { contents, users, groups } = image;
   const { kind, name } = thing;
   if (kind === 'user' || kind === 'group') return (kind === 'user' ? users : groups).has(name) ? thing : undefined;
-  if (kind === 'package') return contents.installed.has(name) || contents.archive?.test(name) ? thing : undefined;
+  if (kind === 'package') return isInArchive(name, image) ? thing : undefined;
   if (packageWith(contents, name)) return thing;
   const folder = kind === 'path' && name.replace(/\/[^/]*$/, '');
   return folder && folder !== name ? findInImage({ kind, name: folder }, image) : undefined;
+}
+
+export function isInArchive(name: string, { contents }: Distro): boolean {
+  return contents.installed.has(name) || Boolean(contents.archive?.test(name));
 }
 
 /** The config has itself removed it, so the cloud would lack it too. */

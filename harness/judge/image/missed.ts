@@ -40,7 +40,7 @@ export function thingsMissedBy(finding: Finding, failed: readonly RanCommand[]):
   const named = (kind: Thing['kind'], names: readonly string[]): Thing[] => names.map((name) => ({ kind, name }));
   return [
     ...named('program', programs),
-    ...named('package', unknownPackages(finding, said)),
+    ...named('package', unknownPackages(finding)),
     ...named('unit', silent.flatMap(unitsOf)),
     ...COMPLAINTS.flatMap(([kind, pattern]) => named(kind, namesIn(said, pattern))),
     ...named('path', failed.some((command) => does(command, 'needsSelinux')) ? [SELINUX_SWITCH] : paths),
@@ -60,7 +60,9 @@ function textOf({ subject }: Finding): string {
 }
 
 /** Each as `name=version` where only that version is unknown. */
-function unknownPackages({ subject }: Finding, said: string): string[] {
+export function unknownPackages(finding: Finding): string[] {
+  const { subject } = finding;
+  const said = saidAbout(finding);
   // What cloud-init says of its own call goes first, since the output beside it may be of later ones.
   const listed = NOT_INSTALLED.exec(said)?.[1];
   const names =

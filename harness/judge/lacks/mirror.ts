@@ -3,14 +3,15 @@ import type { FollowUps, MirrorAnswer } from '../../observe/follow-ups.js';
 import { parseCommands } from '../../shell/command.js';
 import { does } from '../../shell/programs.js';
 import { type Finding, newFinding, referenceTo, saidAbout } from '../../source/finding.js';
+import { isSlip } from '../../source/nearest.js';
 import { nodeAt } from '../../userdata/config-node.js';
 import type { UserData } from '../../userdata/model.js';
+import { unknownPackages } from '../image/missed.js';
 import { findMention } from '../mentions.js';
 
 const CUTS_ITSELF_OFF =
   /\/etc\/resolv\.conf|deny outgoing|OUTPUT.*(DROP|REJECT)|ip (route|link) .*(del|down)|Acquire::https?::Proxy/i;
 const PACKAGES_OFFLINE = packageOutput('offline', 'i');
-const UNKNOWN_PACKAGE = packageOutput('unknown');
 
 /** A failure of the package manager, which a mirror that is down would explain. */
 function isDownload(finding: Finding): boolean {
@@ -19,14 +20,11 @@ function isDownload(finding: Finding): boolean {
   if (subject?.kind === 'package' && subject.isSnap) return true;
   const commands = subject?.kind === 'command' ? [...parseCommands(subject.text)] : [];
   if (subject?.kind !== 'package' && !commands.some((command) => does(command, 'managesPackages'))) return false;
-  return Boolean(missingPackageIn(finding)) || PACKAGES_OFFLINE.test(saidAbout(finding));
+  return missingPackagesIn(finding).length > 0 || PACKAGES_OFFLINE.test(saidAbout(finding));
 }
 
-function missingPackageIn(finding: Finding): string | undefined {
-  const { subject } = finding;
-  return (
-    (subject?.kind === 'package' && subject.missing) || UNKNOWN_PACKAGE.exec(saidAbout(finding))?.slice(1).find(Boolean)
-  );
+function missingPackagesIn(finding: Finding): string[] {
+  return unknownPackages(finding).map((name) => name.replace(/=.*/, ''));
 }
 
 /** What to ask the guest where a download may have failed. */
@@ -40,7 +38,7 @@ export function mirrorFollowUp(
   const ownHosts = [
     ...new Set(texts.flatMap((text) => [...text.matchAll(/:\/\/([\w.-]+)/g)].map(([, host = '']) => host))),
   ];
-  const packages = findings.flatMap((finding) => missingPackageIn(finding) ?? []).slice(0, 10);
+  const packages = [...new Set(findings.flatMap(missingPackagesIn))].slice(0, 10);
   // A mirror that a mock has put out of order says nothing about the guest's network.
   return { ownHosts: [...ownHosts, ...served], packages };
 }
@@ -51,8 +49,11 @@ export function blameDownloads(findings: readonly Finding[], mirror: MirrorAnswe
   const setsProxy = ['proxy', 'http_proxy', 'https_proxy'].some((key) => nodeAt(root, 'apt', key));
   if (mirror.reachable !== false || setsProxy || findMention(userData, CUTS_ITSELF_OFF)) {
     return findings.map((finding) => {
-      const nearest = Object.entries(mirror.nearest).find(([name]) => name === missingPackageIn(finding))?.[1];
-      return nearest ? { ...finding, fix: `did you mean \`${nearest}\`?` } : finding;
+      const near = Object.entries(mirror.nearest).filter(([name]) => missingPackagesIn(finding).includes(name));
+      const slip = near.find(([name, meant]) => isSlip(name, meant));
+      const [, meant] = slip ?? near[0] ?? [];
+      const subject = finding.subject && { ...finding.subject, isMisspelt: slip !== undefined };
+      return meant ? { ...finding, subject, fix: `did you mean \`${meant}\`?` } : finding;
     });
   }
   const first = findings.findIndex(isDownload);

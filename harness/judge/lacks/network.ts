@@ -138,7 +138,9 @@ function noRoute({ location, command, attempts }: Asker, findings: readonly Find
   const failure = failed.findLast((finding) => isSamePlace(finding, location ?? {}));
   const { time = 0 } = attempts[0] ?? {};
   const isSilent = command && !failure;
-  const message = `${command ? `\`${command.text}\`` : 'this'} needs ${hosts.slice(0, 5).join(', ')}, to which the guest has no route${isSilent ? '\nthe script went on without it, so nothing behind it was tested' : ''}`;
+  const isUnresolved = attempts.some(({ host }) => attempts.every((one) => one.host !== host || one.isLookUp));
+  const doubt = isUnresolved ? '\nwhether that name exists cannot be told here, so check its spelling' : '';
+  const message = `${command ? `\`${command.text}\`` : 'this'} needs ${hosts.slice(0, 5).join(', ')}, to which the guest has no route${doubt}${isSilent ? '\nthe script went on without it, so nothing behind it was tested' : ''}`;
   const text = command?.statement ?? '';
   const { fix, wanted } = howToSupply(attempts, command, findings, history);
   const subject: Subject = {

@@ -38,6 +38,8 @@ export interface Attempt {
   /** The guest could not get there, though a machine in the cloud might. */
   isLacked: boolean;
   isReached: boolean;
+  /** It only asked for the host's address. */
+  isLookUp?: boolean;
 }
 
 const OWN_NETWORKS = new BlockList();
@@ -72,7 +74,9 @@ export function attemptsIn({ facts, since, now, isIsolated, servedHosts = [] }: 
     const { time } = record;
     if (record.event === 'query') {
       const host = record.name;
-      return isRetry(host) ? [] : [{ host, time, isLacked: lacked.has(host), isReached: reached.has(host) }];
+      return isRetry(host)
+        ? []
+        : [{ host, time, isLacked: lacked.has(host), isReached: reached.has(host), isLookUp: true }];
     }
     if (record.event === 'proxied') return throughProxy(record);
     if (record.event !== 'connect' || OWN_NETWORKS.check(record.address, isIPv4(record.address) ? 'ipv4' : 'ipv6'))

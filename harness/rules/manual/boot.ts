@@ -143,7 +143,7 @@ export const boot = {
         'Write less, or raise `guest.disk`.',
       ],
       'locked-out': [
-        'A firewall or an sshd setting keeps Multipass out of the guest. The run is not retried.',
+        'A firewall, an sshd setting or a broken network keeps Multipass out of the guest. The run is not retried.',
         'Keep port 22 open to `ubuntu`, or test on LXD or Incus.',
       ],
       'cloud-init-disabled': [
@@ -157,7 +157,7 @@ export const boot = {
         'Use [`--driver qemu`](../qemu.md), or accept it with `allow: [needs-vm]`.',
       ],
       'guest-lacks': [
-        "A step failed for want of a program, package, unit, account, path or module that [the cloud's image has](../images.md) and this guest's does not.",
+        "A step failed for want of a program, package, unit, account, path or module that [the cloud's image has](../images.md) and this guest's does not, or of a package that only the cloud's archive may have.",
         'Boot the image that the finding names, or `allow` it.',
       ],
       'no-route': [

@@ -14,6 +14,11 @@ from boot_system import ENVIRONMENT, run
 from pace import PACE
 
 MAX_MIRRORS = 2
+# With fewer names the lists have not been fetched, and only what is installed is known.
+SMALLEST_ARCHIVE = 5000
+NAME = re.compile(r"[a-z\d][a-z\d.+-]+")
+VERSION = re.compile(r"\d[\d.]*")
+WORD = re.compile(r"[a-z]+")
 
 
 def image_mirrors(tool: dict[str, Any], own_hosts: list[str]) -> list[str]:
@@ -34,16 +39,34 @@ def try_download(tool: dict[str, Any], url: str) -> str | None:
     return done.stderr.decode(errors="replace").strip().partition("\n")[0] if done.returncode else None
 
 
-def nearest_packages(tool: dict[str, Any], missing: list[str]) -> dict[str, str]:
-    known = (run(*tool["names"]) or "").split() if missing else []
-    nearest = {}
-    for name in missing:
-        # As likely as not, a slip leaves the first letter alone.
-        candidates = [other for other in known if other[0] == name[0] and abs(len(other) - len(name)) <= 2]
-        for match in difflib.get_close_matches(name, candidates, n=1, cutoff=0.8):
-            if match != name:
-                nearest[name] = match
-    return nearest
+def nearest_package(name: str, known: list[str]) -> str | None:
+    """Another version of it, else the same letters in another order, else one that is much like it."""
+    # As likely as not, a slip leaves the first letter alone.
+    candidates = [other for other in known if other[0] == name[0] and abs(len(other) - len(name)) <= 2]
+    versions = [other for other in candidates if VERSION.sub("0", other) == VERSION.sub("0", name)]
+    shuffled = [other for other in candidates if sorted(other) == sorted(name)]
+    for among, cutoff in ((versions, 0), (shuffled, 0.6), (candidates, 0.8)):
+        for match in difflib.get_close_matches(name, among, n=1, cutoff=cutoff):
+            return match
+    return None
+
+
+def compare_with_archive(missing: list[str], known: list[str]) -> dict[str, Any]:
+    unknown = [name for name in missing if name and name not in known]
+    nearest = {name: nearest_package(name, known) for name in unknown}
+    words = set(WORD.findall(" ".join(known)))
+    families = {name.partition("-")[0] for name in known}
+
+    def is_plausible(name: str) -> bool:
+        """A long name is that of a known family's member, or of a new program with known words behind it."""
+        family, _, rest = name.partition("-")
+        is_familiar = "-" not in rest or family in families or words.issuperset(WORD.findall(rest))
+        return is_familiar and NAME.fullmatch(name) is not None
+
+    return {
+        "nearest": {name: match for name, match in nearest.items() if match},
+        "unlisted": list(filter(is_plausible, unknown)) if len(known) >= SMALLEST_ARCHIVE else [],
+    }
 
 
 def probe(args: dict[str, Any], emit: Callable[[Any], None]) -> dict[str, Any]:
@@ -52,6 +75,7 @@ def probe(args: dict[str, Any], emit: Callable[[Any], None]) -> dict[str, Any]:
     for url in image_mirrors(tool, args["ownHosts"]) if tool else []:
         failure = try_download(tool, url)
         if failure is None:
-            return {"reachable": True, "said": "", "nearest": nearest_packages(tool, args["packages"])}
+            known = (run(*tool["names"]) or "").split() if args["packages"] else []
+            return {"reachable": True, "said": "", **compare_with_archive(args["packages"], known)}
         failures.append(failure)
     return {"reachable": False if failures else None, "said": "\n".join(failures), "nearest": {}}

@@ -1,0 +1,20 @@
+// A slip of the keyboard fails in the cloud too, whatever else this guest lacks.
+import { NOT_FOUND } from '../../shell/programs.js';
+import type { Finding } from '../../source/finding.js';
+import { isSlip } from '../../source/nearest.js';
+
+export function missingProgramIn({ subject, fault }: Finding): string | undefined {
+  return !fault && subject?.kind === 'command' && subject.status === NOT_FOUND
+    ? subject.words?.split(' ')[0]
+    : undefined;
+}
+
+/** `programs` are those that the guest has. */
+export function markMisspeltPrograms(findings: readonly Finding[], programs: readonly string[] = []): Finding[] {
+  return findings.map((finding) => {
+    const name = missingProgramIn(finding);
+    const meant = name && !programs.includes(name) && programs.find((program) => isSlip(name, program));
+    if (!meant || !finding.subject) return finding;
+    return { ...finding, subject: { ...finding.subject, isMisspelt: true }, fix: `did you mean \`${meant}\`?` };
+  });
+}
