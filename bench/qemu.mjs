@@ -1,10 +1,11 @@
 // The CPU seconds of a whole run on QEMU, booted cold and restored, in alternation. Linux only.
 //
 //   node bench/qemu.mjs [rounds]
-import { readdirSync, readFileSync, readlinkSync, rmSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { bootcheck, median, scratch } from '../scripts/measuring.mjs';
+import { processesIn } from '../scripts/processes.mjs';
 
 const TICKS_A_SECOND = 100;
 const rounds = Number(process.argv[2] ?? 3);
@@ -13,14 +14,12 @@ const cwd = scratch({ 'user-data.yaml': '#cloud-config\nruncmd: [echo done > /et
 
 /** Adds the run, its keeper and its QEMU, and nothing else that this host does meanwhile. */
 function sample(ticks, runPid) {
-  for (const pid of readdirSync('/proc').filter((name) => /^\d+$/.test(name))) {
+  for (const pid of [runPid, ...processesIn(join(env.BOOTCHECK_STATE_DIR, 'vms'))]) {
     try {
-      const about = readlinkSync(`/proc/${pid}/cwd`) + readFileSync(`/proc/${pid}/cmdline`, 'utf8');
-      if (Number(pid) !== runPid && !about.includes(`${env.BOOTCHECK_STATE_DIR}/vms/`)) continue;
       const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').replace(/.*\) /s, '').split(' ');
       ticks.set(pid, Number(fields[11]) + Number(fields[12]));
     } catch {
-      // It has just ended, or is another user's.
+      // It has just ended.
     }
   }
 }

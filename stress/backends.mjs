@@ -1,7 +1,8 @@
 // How stress/chaos.mjs sees what its runs have left, and keeps a bystander, without asking bootcheck.
-import { existsSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { bootcheck, sandbox, scratch } from '../scripts/measuring.mjs';
+import { processesIn } from '../scripts/processes.mjs';
 
 export async function onDaemon(name) {
   const { client, guests, image } = await sandbox();
@@ -33,17 +34,4 @@ export function onQemu(name, env) {
       remove: () => bootcheck(['clean', '--kept'], other),
     },
   };
-}
-
-function processesIn(folder) {
-  return readdirSync('/proc').filter((pid) => {
-    try {
-      return `${readlinkSync(`/proc/${pid}/cwd`)} ${readFileSync(`/proc/${pid}/cmdline`, 'utf8')}`.includes(
-        `${folder}/`,
-      );
-    } catch {
-      // It is no process, has just ended, or is another user's.
-      return false;
-    }
-  });
 }

@@ -1,4 +1,3 @@
-import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { vi } from 'vitest';
 import { probeQemu } from '../../harness/drivers/qemu/probe.js';
@@ -30,19 +29,4 @@ export async function qemuTarget(): Promise<Target> {
 
 export function runOnQemu(args: string[], { cwd, env }: CliOptions = {}) {
   return bootcheckJson(['run', ...args, '--driver', 'qemu'], { cwd, env: { ...QEMU_ENV, ...env } });
-}
-
-/** The keepers and emulators of the guests in this state folder. */
-export function processesOf(stateDir: string) {
-  const read = (path: string) => {
-    try {
-      return path.endsWith('cwd') ? readlinkSync(path) : readFileSync(path, 'utf8');
-    } catch {
-      return '';
-    }
-  };
-  const pids = readdirSync('/proc').filter((name) => /^\d+$/.test(name));
-  return pids.filter((pid) =>
-    ['cwd', 'cmdline'].some((part) => read(`/proc/${pid}/${part}`).includes(`${stateDir}/vms/`)),
-  );
 }

@@ -40,7 +40,6 @@ export function encodeJson(root: Value, origin: Location): MappedText {
 }
 
 export function decodeJson(text: string): Value {
-  if (text.startsWith('\ufeff')) throw invalid('The text starts with a byte order mark, which JSON does not allow.');
   try {
     return unplaced(parseJson(MappedText.computed(text, { file: '' }), 'last wins'));
   } catch (error) {

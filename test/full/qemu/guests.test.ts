@@ -2,10 +2,11 @@ import { chmodSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { EMULATOR } from '../../../harness/drivers/qemu/settings.js';
+import { processesIn } from '../../../scripts/processes.mjs';
 import { bootcheck, bootcheckJson } from '../../support/cli.js';
 import { folderWith } from '../../support/files.js';
 import { errorsOf } from '../../support/multipass/targets.js';
-import { allowForEmulation, processesOf, QEMU_ENV, qemuTarget, runOnQemu } from '../../support/qemu.js';
+import { allowForEmulation, QEMU_ENV, qemuTarget, runOnQemu } from '../../support/qemu.js';
 import { untilProgress } from '../../support/running.js';
 
 allowForEmulation();
@@ -68,7 +69,7 @@ test.each(['run', 'run and its keeper'])('no QEMU or disk is left after a SIGKIL
   await untilProgress(run, /waiting for cloud-init/);
   const [guest] = readdirSync(join(stateDir, 'vms'));
   const { socket } = JSON.parse(readFileSync(join(stateDir, 'vms', guest, 'vm.json'), 'utf8'));
-  const keeper = processesOf(stateDir).find((pid) =>
+  const keeper = processesIn(join(stateDir, 'vms')).find((pid) =>
     readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes('qemu-keeper'),
   );
   expect(keeper).toBeDefined();
@@ -76,7 +77,7 @@ test.each(['run', 'run and its keeper'])('no QEMU or disk is left after a SIGKIL
   run.kill('SIGKILL');
   const left = () => [
     ...['vms', 'guests'].flatMap((folder) => readdirSync(join(stateDir, folder))),
-    ...processesOf(stateDir),
+    ...processesIn(join(stateDir, 'vms')),
   ];
   await expect.poll(left, PATIENTLY).toEqual([]);
   expect(existsSync(socket)).toBe(false);
