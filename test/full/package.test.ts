@@ -53,9 +53,19 @@ async function install(...packages: string[]) {
   expect(
     JSON.parse(readFileSync(new URL(schema, `file://${project}/scenarios/motd/`), 'utf8')).properties,
   ).toHaveProperty('checks');
+  await runScaleSet(project);
   cpSync(join(import.meta.dirname, 'fixtures/package'), project, { recursive: true });
   await checkTypes(project, ['types.ts']);
   return project;
+}
+
+/** A Terraform folder whose service starts only if the cloud's stand-in and a mock have answered. */
+async function runScaleSet(project: string) {
+  cpSync(join(ROOT, 'scenarios/azure-scale-set'), join(project, 'infra'), { recursive: true });
+  const { stdout } = await inside(project)`npx --no-install bootcheck run infra --json`;
+  const [result] = JSON.parse(stdout).results;
+  expect(result.outcome).toBe('passed');
+  expect(result.checks).toContainEqual(expect.objectContaining({ name: 'service orders', outcome: 'passed' }));
 }
 
 function checkTypes(project: string, args: string[]) {
