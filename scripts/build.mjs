@@ -9,6 +9,8 @@ const PROGRAM_SUFFIX = '.main.ts';
 /** These import no shared chunk: Node reads the first from standard input, and the second should start at once. */
 const SELF_CONTAINED = ['sandbox-proxy', 'bootcheck'];
 const LIBRARIES = { 'index.ts': 'index', 'vitest/index.ts': 'vitest' };
+/** Large, and seldom needed. Each has a file of its own, which the command line reads only then. */
+const RARE_LIBRARIES = ['undici', 'xmlbuilder2', '@secretlint/secretlint-rule-preset-recommend'];
 const FOR_NODE = {
   bundle: true,
   format: 'esm',
@@ -24,6 +26,32 @@ const FOR_NODE = {
   },
 };
 
+const rareFile = (library) => `chunks/${basename(library)}`;
+
+const leaveOut = {
+  name: 'leave-out',
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: new RegExp(`^(${RARE_LIBRARIES.join('|')})$`) }, ({ path }) => ({
+      path: `./${rareFile(path)}.cjs`,
+      external: true,
+    }));
+    // zod's messages in some fifty other languages.
+    onLoad({ filter: /zod.v4.locales.index\.js$/ }, () => ({ contents: '' }));
+  },
+};
+
+function bundleRareLibraries() {
+  return build({
+    ...FOR_NODE,
+    format: 'cjs',
+    entryPoints: RARE_LIBRARIES.map((library) => ({ in: library, out: rareFile(library) })),
+    outdir: 'dist',
+    outExtension: { '.js': '.cjs' },
+    banner: {},
+    metafile: true,
+  });
+}
+
 /** One function in one file, which is what V8 can cache. harness/cli/bootcheck.main.ts calls it. */
 async function bundleCommandLine() {
   const { metafile } = await build({
@@ -36,6 +64,7 @@ async function bundleCommandLine() {
     footer: { js: '})' },
     define: { 'import.meta.url': 'importMetaUrl' },
     supported: { 'dynamic-import': false },
+    plugins: [leaveOut],
     metafile: true,
   });
   // esbuild leaves other characters than ASCII in regular expressions, and one is enough to double the text in memory.
@@ -63,7 +92,7 @@ async function bundlePrograms() {
       define: { BUNDLE: JSON.stringify(`chunks/${basename(commandLine.file)}`) },
       metafile: true,
     });
-  const bundles = [commandLine, ...(await Promise.all([bundle(true), bundle(false)]))];
+  const bundles = [commandLine, ...(await Promise.all([bundleRareLibraries(), bundle(true), bundle(false)]))];
   const inputs = bundles.flatMap(({ metafile }) => Object.keys(metafile.inputs));
   writeFileSync('dist/THIRD-PARTY-LICENSES.txt', licenceNotices(inputs));
 }
