@@ -18,6 +18,7 @@ export function lxdDriver(backend: Backend, options?: DriverOptions): Driver {
   const { pace } = client;
   /** What is known of a guest need not be asked. */
   const made = new Map<string, GuestSpec>();
+  const unstarted = new Set<string>();
   return {
     backend,
     pace,
@@ -28,9 +29,11 @@ export function lxdDriver(backend: Backend, options?: DriverOptions): Driver {
     },
     create(spec, signal): Promise<void> {
       made.set(spec.name, spec);
+      unstarted.add(spec.name);
       return createGuest(client, spec, signal);
     },
     async start(name, signal): Promise<void> {
+      unstarted.delete(name);
       const options = { signal, timeoutMs: pace.ms('boot'), accept: ANSWERS.alreadyRunning };
       await client.call(['start', client.at(name)], options).catch(async (error) => {
         // Debian's LXD lacks the program that makes the disc. Its own datasource then serves, a stage later.
@@ -48,7 +51,7 @@ export function lxdDriver(backend: Backend, options?: DriverOptions): Driver {
       return instance === undefined ? 'missing' : listed(instanceSchema.parse(instance)).state;
     },
     exec: (name, argv, options) => execInGuest(client, name, argv, options),
-    push: (name, files, signal) => pushFiles(client, name, files, signal),
+    push: (name, files, signal) => pushFiles(client, name, files, { isNew: unstarted.has(name), signal }),
     async pull(name, path, keepBytes, signal): Promise<Buffer | undefined> {
       const { exitCode, stdout } = await client.call(['file', 'pull', '-q', client.at(name + path), '-'], {
         signal,

@@ -16,7 +16,7 @@ export async function pushFiles(
   client: LxdClient,
   name: string,
   files: readonly OverlayFile[],
-  signal?: AbortSignal,
+  { isNew, signal }: { /** It has never been started. */ isNew: boolean; signal?: AbortSignal },
 ): Promise<void> {
   const outage = new Outage(() => client.pace.ms('outage'));
   const retry = <T>(call: () => Promise<T>): Promise<T> => outage.retry(call, { isPassing: mayPass, signal });
@@ -43,7 +43,7 @@ export async function pushFiles(
       folders.set(folder, [...(folders.get(folder) ?? []), staged]);
     }
     // `file push -p` makes folders that only root can enter, which is all that a stopped container can have.
-    const isRunning = await runIfUp(['/bin/sh', '-c', 'umask 022; mkdir -p "$@"', 'sh', ...folders.keys()]);
+    const isRunning = !isNew && (await runIfUp(['/bin/sh', '-c', 'umask 022; mkdir -p "$@"', 'sh', ...folders.keys()]));
     const limit = pLimit(PUSHES_AT_ONCE);
     const pushes = [...folders].map(([folder, staged]) => {
       const target = client.at(posix.join(name, folder, '/'));

@@ -8,12 +8,14 @@ import subprocess
 from boot_system import ENVIRONMENT
 from pace import PACE
 
-# Python's own clean-up at exit would take longer than the work, too.
+# The subcommand's own entry spares the imports of all the others. Collecting garbage, meanwhile and at exit, would take
+# longer than the work.
 ON_CUE = """
-import cloudinit.cmd.main as cli, cloudinit.cmd.status, os, sys
-sys.argv = input().split()
+import gc; gc.disable()
+import cloudinit.cmd.status as status, os, sys
+sys.argv[1:] = input().split()
 try:
-    cli.main()
+    status.main()
 finally:
     sys.stdout.flush()
     os._exit(0)
@@ -56,6 +58,9 @@ class Status:
         program = find_cloud_init()
         if program is None:
             return None
-        argv = [program, "status", *(["--wait"] if has_ended else []), "--long", "--format", "json"]
+        flags = [*(["--wait"] if has_ended else []), "--long", "--format", "json"]
+        if has_ended:
+            self.load()
         loaded, self.loaded = self.loaded, None
-        return answer_of(loaded, " ".join(argv) + "\n") or answer_of(spawn(*argv))
+        # cloud-init may have a Python of its own.
+        return answer_of(loaded, " ".join(flags) + "\n") or answer_of(spawn(program, "status", *flags))

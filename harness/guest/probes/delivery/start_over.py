@@ -60,21 +60,15 @@ def forget_wrapper() -> None:
 
 def started_too_soon(units: list[str]) -> list[str]:
     """Those of these units that run, and all that runs although it comes after them, such as the network."""
-    running: list[str] = []
+    listing = systemctl("list-units", "--state=active,activating", "--no-legend", "--plain", "--full")
+    running = {line.split()[0] for line in listing.splitlines()}
     seen, wave = set(units), units
     while wave:
-        later: set[str] = set()
-        for block in systemctl("show", "--property=Id,ActiveState,Before,TriggeredBy", "--", *wave).split("\n\n"):
-            unit = dict(line.split("=", 1) for line in block.splitlines())
-            is_running = unit["ActiveState"] in ("active", "activating")
-            if is_running:
-                running.append(unit["Id"])
-            if is_running or wave is units:
-                # A socket would start its service again at once.
-                later.update(unit.get("Before", "").split(), unit.get("TriggeredBy", "").split())
-        wave = sorted(later - seen)
-        seen |= later
-    return running
+        # A socket would start its service again at once.
+        later = shlex.split(systemctl("show", "--property=Before,TriggeredBy", "--value", "--", *wave))
+        wave = sorted(running.intersection(later) - seen)
+        seen.update(wave)
+    return sorted(seen & running)
 
 
 def leave_next_steps(again: list[str]) -> None:
