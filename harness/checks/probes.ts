@@ -38,6 +38,7 @@ export function runProgram(
     args: { argv, ...request },
     work,
     acts,
+    overlaps: !acts,
     answer: programAnswer,
   };
 }

@@ -5,7 +5,9 @@ Each probe is a module with `probe(args, emit)`. Output is JSON lines: a greetin
 
 from __future__ import annotations
 
+import itertools
 import json
+import os
 import sys
 import threading
 import types
@@ -31,18 +33,40 @@ def load(name: str, source: str) -> types.ModuleType:
     return module
 
 
+def answer(question: dict[str, Any]) -> dict[str, Any]:
+    try:
+        return {"value": sys.modules[question["probe"]].probe(question["args"], emit)}
+    except Exception as error:  # One question that cannot be asked must not lose the others.
+        return {"error": f"{type(error).__name__}: {error}"}
+
+
+def answer_side_by_side(questions: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """One a core, so that each has the time that it would have alone."""
+    answers = {}
+    waiting = enumerate(questions)
+
+    def work() -> None:
+        for index, question in waiting:
+            answers[index] = answer(question)
+
+    threads = [threading.Thread(target=work) for _ in questions[: os.cpu_count()]]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    return [answers[index] for index in range(len(questions))]
+
+
 def main() -> None:
     batch = json.loads(sys.stdin.buffer.readline())
     modules = {name: load(name, source) for name, source in batch["modules"]}
     modules["pace"].PACE.update(batch["pace"])
     # The host times this, to learn how fast the guest is.
     send({"greeting": True})
-    answers = []
-    for question in batch["questions"]:
-        try:
-            answers.append({"value": modules[question["probe"]].probe(question["args"], emit)})
-        except Exception as error:  # One question that cannot be asked must not lose the others.
-            answers.append({"error": f"{type(error).__name__}: {error}"})
+    answers: list[dict[str, Any]] = []
+    for overlaps, group in itertools.groupby(batch["questions"], lambda question: question.get("overlaps")):
+        questions = list(group)
+        answers += answer_side_by_side(questions) if overlaps else map(answer, questions)
     send({"answers": answers})
 
 

@@ -5,6 +5,7 @@ import { createServer } from 'node:http';
 import { execa } from 'execa';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { askThrough, NoAnswerError } from '../../harness/agent/ask.js';
+import { runProgram as askProgram } from '../../harness/checks/probes.js';
 import { runChecks } from '../../harness/checks/run.js';
 import { checkSchema } from '../../harness/checks/schema.js';
 import { runProgram } from '../../harness/host/program.js';
@@ -59,6 +60,28 @@ test('a check sees what the command before it did, and no command is shared or r
   expect(new Set(outcomes)).toEqual(new Set(['passed']));
   expect(readFileSync(`${folder}/count`, 'utf8')).toBe('x\nx\n');
   expect(trips).toEqual([5, 1, 1, 1]);
+});
+
+test('programs that only look keep their order, and have all ended before a command starts', async () => {
+  const look = (name, seconds) =>
+    askProgram(['sh', '-c', `sleep ${seconds}; echo ${name} | tee ${folder}/look-${name}`]);
+  const answers = await askHere(
+    [
+      look('a', 0.3),
+      askProgram(['no-such-program']),
+      look('b', 0),
+      look('c', 0.1),
+      askProgram(['sh', '-c', `cat ${folder}/look-*`], { acts: true }),
+    ],
+    {},
+  );
+  expect(answers.map(({ value, error }) => value?.stdout.text ?? error)).toEqual([
+    'a\n',
+    expect.stringContaining('FileNotFoundError'),
+    'b\n',
+    'c\n',
+    'a\nb\nc\n',
+  ]);
 });
 
 test('a whole mode is padded to four digits, and a part of one is not', async () => {
