@@ -140,3 +140,11 @@ describe('a module that fails as lint foretold', () => {
     expect(found).toContainEqual(['write-file-failed', 3, undefined]);
   });
 });
+
+test.each([
+  ['copied from a terminal that pads its lines', (text: string) => text.replaceAll('\n', '   \n')],
+  ['with CRLF and a byte order mark', (text: string) => `\ufeff${text.replaceAll('\n', '\r\n')}`],
+])('a log %s has the same findings', async (_, save) => {
+  const log = [CONFIG, moduleFailed('ntp'), FINAL, FINISHED, ''].join('\n');
+  expect(labels(await ofText(save(log)))).toEqual(['error module-failed']);
+});

@@ -33,9 +33,10 @@ export function textOf(bytes: Buffer | undefined): string {
   const whole = unwrap(new TextDecoder(encoding).decode(bytes));
   const lines = keepEnds(whole).split(whole.includes('\n') ? '\n' : '\r');
   const kept = lines.length > MAX_LINES ? lines.toSpliced(MAX_LINES / 2, lines.length - MAX_LINES, CUT) : lines;
-  // Of a progress bar, a terminal would show only the last state.
+  // Of a progress bar, a terminal would show only the last state. A copy from one has its lines padded with spaces.
   return kept
     .map((line) => (line.length > LONGEST_LINE ? clip(line) : printable(line.split('\r').findLast(Boolean) ?? '')))
+    .map((line) => line.trimEnd())
     .join('\n');
 }
 
