@@ -42,6 +42,7 @@ export function runProgram(
     args: { argv, ...request },
     work,
     acts,
+    overlaps: !acts,
     answer: programAnswer,
   };
 }
