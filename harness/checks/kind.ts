@@ -20,8 +20,9 @@ export const duration = z
 
 export const flag = z.boolean({ error: 'expected true or false' });
 
+const NO_ORIGIN = { error: 'expected inside, outside or an IPv4 address' };
 export const origin = z
-  .union([z.enum(['inside', 'outside']), z.ipv4()], { error: 'expected inside, outside or an IPv4 address' })
+  .union([z.enum(['inside', 'outside']), z.ipv4(NO_ORIGIN)], NO_ORIGIN)
   .describe("`outside` comes from another network, through the guest's firewall. An address comes from there.");
 
 /** The addresses to come from, for a check from outside. */

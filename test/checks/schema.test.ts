@@ -28,6 +28,7 @@ test.each([
   ['{servce: nginx, active: true}', 'servce: unknown kind of check "servce": did you mean "service"?'],
   ['{flie: /a, group: root}', 'flie: unknown kind of check "flie": did you mean "file"?'],
   ['{firewall: on}', 'firewall: unknown kind of check "firewall": the kinds are file, service,'],
+  ['{port: 80, from: Outside, reachable: true}', 'from: expected inside, outside or an IPv4 address'],
   ['{name: x}', ': this check has no kind'],
   ['{service: a, enabeld: true}', 'enabeld: unknown key "enabeld" in this service check: did you mean "enabled"?'],
   ['{service: a, running: true}', 'running: unknown key "running" in this service check: did you mean "active"?'],
