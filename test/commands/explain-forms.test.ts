@@ -148,3 +148,14 @@ test.each([
   const log = [CONFIG, moduleFailed('ntp'), FINAL, FINISHED, ''].join('\n');
   expect(labels(await ofText(save(log)))).toEqual(['error module-failed']);
 });
+
+test('a failure to partition is at `disk_setup`, although it names the device otherwise', async () => {
+  const config = '#cloud-config\nfs_setup: [{device: ephemeral0.1}]\ndisk_setup: {ephemeral0: {layout: true}}\n';
+  const log = [
+    `util.py[DEBUG]: ${banner("running 'init'")}`,
+    'handlers.py[DEBUG]: start: init-network/config-disk_setup: running config-disk_setup',
+    'log_util.py[WARNING]: Failed partitioning operation\nFailed to partition device /dev/sdb',
+    'handlers.py[DEBUG]: finish: init-network/config-disk_setup: SUCCESS: config-disk_setup ran successfully',
+  ];
+  expect(labels(await ofText(log.map(record).join('\n'), sourceOf(config)))).toContain('error module-warning:3');
+});

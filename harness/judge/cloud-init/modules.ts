@@ -33,8 +33,8 @@ export function explainModule(module: string, problems: readonly Problem[], hist
     const words = [wordsOfProblem(problem), trouble].filter(Boolean).join('\n');
     if (problem === failure && module.startsWith('write_files')) return writeFailed(module, problem, userData);
     if (/shellify/i.test(words)) return notAScript(module, userData);
-    const location =
-      findNamedValue(userData, keys, words) ?? findKey(userData, keys) ?? findWrittenFile(userData, words);
+    const own = /^Failed partitioning/.test(words) ? ['disk_setup'] : keys;
+    const location = findNamedValue(userData, own, words) ?? findKey(userData, own) ?? findWrittenFile(userData, words);
     const isRefused = module === 'mounts' && /not permitted|permission denied/i.test(words);
     const missingDisk = module === 'disk_setup' && /d(oes|id) not exist|No such file|not a block device/i.test(words);
     if (kind === 'container' && (NEED_A_KERNEL.has(module) || isRefused || missingDisk))

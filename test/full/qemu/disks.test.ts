@@ -23,6 +23,22 @@ test('a scale set with a data disk, the temporary disk, swap and a module passes
   expect(result).toMatchObject({ outcome: 'passed', findings: [], guest: { kind: 'vm', datasource: 'azure' } });
 });
 
+test('the temporary disk can be split with an MBR, into /mnt and swap', async () => {
+  const config = `#cloud-config
+disk_setup:
+  ephemeral0: {table_type: mbr, layout: [75, [25, 82]], overwrite: true}
+fs_setup:
+  - {device: ephemeral0.1, filesystem: ext4, overwrite: true}
+  - {device: ephemeral0.2, filesystem: swap}
+mounts:
+  - [ephemeral0.1, /mnt, auto, "defaults,nofail"]
+  - [ephemeral0.2, none, swap, "sw,nofail", "0", "0"]
+`;
+  const scenario = 'terraform: {dir: .}\nchecks: [{command: swapon --show, stdout: {contains: partition}}]\n';
+  const cwd = fixture('scale-set', { 'cloud-init.yaml': () => config, 'scenario.yaml': () => scenario });
+  expect((await runOnQemu(['.'], { cwd })).result).toMatchObject({ outcome: 'passed', findings: [] });
+});
+
 const LATE = `resource "azurerm_linux_virtual_machine" "db" {
   size        = "Standard_D2ds_v5"
   custom_data = filebase64("cloud-init.yaml")
