@@ -34,7 +34,7 @@ const sshKeys = z.array(z.string().min(1)).optional().describe("The default user
 const secretName = named(/^[a-z\d-]{1,127}$/i, "a secret's name: letters, digits and hyphens");
 
 const plainSecret = z
-  .string({ error: 'expected text in quotes, or {env: NAME}' })
+  .string({ error: 'expected text in quotes, also for JSON, or {env: NAME}' })
   .refine((value) => value.trim().length >= SHORTEST_SECRET, {
     error: `a value of fewer than ${SHORTEST_SECRET} characters cannot be masked`,
   });
@@ -42,7 +42,7 @@ const environmentSecret = z.strictObject({
   env: named(/^[a-z_]\w*$/i, 'the name of an environment variable, without $').describe('The variable to read.'),
 });
 const secretValue = oneOf([plainSecret, environmentSecret], (value) =>
-  isMap(value) ? environmentSecret : plainSecret,
+  isMap(value) && 'env' in value ? environmentSecret : plainSecret,
 );
 
 const secureParameter = z.strictObject({ secure: secretValue.describe('The value of a SecureString.') });

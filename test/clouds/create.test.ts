@@ -15,6 +15,7 @@ describe('the cloud key', () => {
     [{ name: 'azure', vault: 'kv.vault.azure.net' }, 'vault', /without \.vault/],
     [{ name: 'azure', secrets: { db_password: 'long enough' } }, 'secrets.db_password', /letters, digits and hyphens/],
     [{ name: 'azure', secrets: { pin: 12345 } }, 'secrets.pin', /text in quotes/],
+    [{ name: 'azure', secrets: { db: { user: 'a', password: 'b' } } }, 'secrets.db', /in quotes, also for JSON/],
     [{ name: 'azure', secrets: { pin: 'abc' } }, 'secrets.pin', /cannot be masked/],
     [{ name: 'azure', secrets: { pin: { env: '$PIN' } } }, 'secrets.pin.env', /without \$/],
     [{ name: 'azure', faults: { forbidden: -1 } }, 'faults.forbidden', /number of requests/],

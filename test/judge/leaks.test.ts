@@ -77,3 +77,14 @@ test.each([
     expect(await leaks(machine, secret)).toHaveLength(count);
   },
 );
+
+test.each([
+  ['DB_PASSWORD=Zq7fake9Xw2pass', ['secret-in-log']],
+  ['connecting as orders to db.internal with sslmode=verify-full', []],
+])('of a secret in JSON, a log with %j has %j', async (logged, rules) => {
+  const db = { username: 'orders', host: 'db.internal', sslmode: 'verify-full', auth: { password: 'Zq7fake9Xw2pass' } };
+  const { cloud, userData } = cloudFor({ name: 'ec2', secrets: { db: JSON.stringify(db) } }, { text: SCRIPT });
+  const seen = { files: [], commands: [], ...output(logged) };
+  const masker = new Masker(cloud.secrets.map(({ value }) => value));
+  expect(findLeaks(soughtAmong(cloud.secrets), seen, await userData(), masker).map(({ rule }) => rule)).toEqual(rules);
+});

@@ -15,9 +15,10 @@ const TELLINGS: Record<string, (request: AskedRequest, cloud: CloudName) => Told
     const kind = kindOf(request);
     const isFile = kind === 'blob' || kind === 'object';
     const value = isFile ? `fixtures/${item.split('/').at(-1)}` : 'a-made-up-value';
+    const shape = isFile ? '' : "Give the value the real one's shape, and put JSON in quotes. ";
     return [
       `the bootstrap asks for the ${kind} ${item}, which neither the scenario nor the Terraform folder supplies`,
-      `${toPaste(cloud, { [`${kind}s`]: { [item]: value } })}\nIf the cloud lacks it too, list it in \`cloud.faults.missing\`.`,
+      `${toPaste(cloud, { [`${kind}s`]: { [item]: value } })}\n${shape}If the cloud lacks it too, list it in \`cloud.faults.missing\`.`,
     ];
   },
   'role-unknown': (_, cloud) => [

@@ -1,7 +1,8 @@
 // The secrets and parameters that a scenario gives.
 import { UsageError } from '../../source/errors.js';
 import { SHORTEST_SECRET } from '../../source/masking/forms.js';
-import { isSecretName } from '../../source/masking/secret-names.js';
+import type { NamedSecret } from '../../source/masking/secret.js';
+import { isPlaceholder, isSecretName } from '../../source/masking/secret-names.js';
 import type { Stored } from '../../source/resource.js';
 import type { AzureSpec, Ec2Spec } from '../schema.js';
 import type { Given, StoreContext } from './store.js';
@@ -28,4 +29,19 @@ export function scenarioValues(spec: AzureSpec | Ec2Spec, { env, locate }: Omit<
     else add({ ...item, type: 'SecureString' }, source.secure, 'parameters', name, 'secure');
   }
   return given;
+}
+
+/** A store often holds JSON, of which a script takes one field. A user's name or a host beside it may be shown. */
+export function withFields(secret: NamedSecret): NamedSecret[] {
+  const fields: NamedSecret[] = [];
+  try {
+    JSON.parse(secret.value, (key, value) => {
+      if (typeof value === 'string' && isSecretName(key) && !isPlaceholder(value))
+        fields.push({ ...secret, name: `\`${key}\` of ${secret.name}`, value });
+      return value;
+    });
+  } catch {
+    return [secret];
+  }
+  return [secret, ...fields];
 }

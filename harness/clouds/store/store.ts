@@ -9,7 +9,7 @@ import type { Stored } from '../../source/resource.js';
 import type { AzureSpec, Ec2Spec } from '../schema.js';
 import { STAND_IN_HOME } from '../stand-in.js';
 import { packFiles, scenarioFiles } from './files.js';
-import { scenarioValues } from './secrets.js';
+import { scenarioValues, withFields } from './secrets.js';
 
 const PACK = `${STAND_IN_HOME}/stored.bin`;
 
@@ -61,7 +61,8 @@ export function readStore(
       const isChosen = given.includes(item);
       // A folder keeps plain settings in its vault too. One that the user-data spells out is lint's business.
       if (!isSecret || text.trim().length < SHORTEST_SECRET || (!isChosen && userData.includes(text))) return [];
-      return [{ name: `the ${kind} ${name}`, value: text, basis: isChosen && kind === 'secret' ? 'vault' : 'marked' }];
+      const basis = isChosen && kind === 'secret' ? 'vault' : 'marked';
+      return withFields({ name: `the ${kind} ${name}`, value: text, basis });
     }),
     inputs: [...files.inputs, ...ofFolder.flatMap(({ file }) => file ?? [])],
     async pack(): ReturnType<Store['pack']> {
