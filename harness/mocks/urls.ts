@@ -6,6 +6,8 @@ import { matching, matchingBelow } from './url-pattern.js';
 const NAMED_REF =
   /(?:\bgit\b.{0,200}?\s(?:-b|--branch|checkout(?:\s+-\S+)*|switch|(?:pull|fetch)\s+origin)[ =]+["']?(?:tags\/)?|\.git[@#])(\w+(?:[./+-]\w+)*)/g;
 
+const ARCHIVE = /\.(tar|t?[gx]z|bz2|zst|zip|deb|rpm|jar|whl)$/i;
+
 export async function urlMocks(
   urls: MocksSpec['urls'] = {},
   { fixtures, text, locate }: MockContext,
@@ -20,6 +22,10 @@ export async function urlMocks(
     if (fixture?.isFolder) {
       if (status !== undefined || url.path.includes('?'))
         throw new UsageError(`${file} is a folder, so its mock takes no status and no query`, { location });
+      if (ARCHIVE.test(url.path)) {
+        const fix = 'a folder is not packed: put a real archive there, for which a stub of the program will do';
+        throw new UsageError(`${file} is a folder, but its URL names an archive`, { location, fix });
+      }
       const answer = { folder: fixture.path, headers, refs: gitRefs(refs, text) };
       routes.push({ ...route, pattern: matchingBelow(url), answer });
     } else {

@@ -120,6 +120,8 @@ test.each([
   [['missing.yaml'], 'no such file or folder: missing.yaml'],
   [['docs'], 'docs holds no .tf file'],
   [['scenario.yaml'], 'is a scenario already'],
+  [['web'], 'scenarios/web/scenario.yaml is a scenario already'],
+  [['docs/a.yaml', '--name', 'web'], 'bootcheck init scenarios/web/scenario.yaml'],
   [['main.tf'], 'name its folder'],
   [['--name', '../up'], 'cannot be the name of a scenario'],
   [['docs/a.yaml', '--resource', 'a.b'], 'are for a Terraform folder'],
@@ -127,6 +129,7 @@ test.each([
   const cwd = folderWith({
     'docs/a.yaml': '#cloud-config\n',
     'scenario.yaml': 'user_data: docs/a.yaml',
+    'scenarios/web/scenario.yaml': 'user_data: ../../docs/a.yaml',
     'main.tf': '',
   });
   expect(await bootcheck(['init', ...args], { cwd })).toMatchObject({

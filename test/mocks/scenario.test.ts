@@ -21,6 +21,7 @@ test.each([
   ['urls', 'https://a.example/: {staus: 503}', 'did you mean "status"?'],
   ['urls', 'https://a.example/: {status: 99}', 'from 200 to 599'],
   ['urls', 'https://a.example/: {file: folder, status: 404}', 'takes no status'],
+  ['urls', 'https://a.example/tool-1.2.tar.gz: folder', 'its URL names an archive'],
   ['urls', 'https://a.example/: {file: folder, body: a}', 'not both'],
   ['urls', 'https://a.example/: {headers: {A: "b\\nc"}}', 'one line'],
   ['apt', 'ppa:vendor/tools: {}', 'starts with http://'],

@@ -30,7 +30,7 @@ export function initCommand(context: CliContext): Command {
     if (placeholders.length > 0) context.print(`Replace the made-up values in it: ${placeholders.join(', ')}.`);
     for (const { name, fixture } of mocks)
       context.print(
-        `It mocks ${name}${fixture ? `: put that file, or a folder for it, at ${fixture} beside it` : ''}.`,
+        `It mocks ${name}${fixture ? `: put that very file at ${fixture} beside it, or a folder if the URL stands for many` : ''}.`,
       );
     for (const finding of findings) context.progress(findingLines(finding).join('\n'));
     context.print(

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, stat, writeFile } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
 import { deriveChecks } from '../../checks/derive/derive.js';
@@ -6,8 +7,9 @@ import { suggestMocks, withMocks } from '../../mocks/suggest.js';
 import type { RenderOptions } from '../../plan/options.js';
 import { type Plan, planTargets } from '../../plan/plan.js';
 import { findingCleaner } from '../../results/safe-text.js';
-import { isScenarioFile } from '../../scenario/file.js';
+import { isScenarioFile, scenarioName } from '../../scenario/file.js';
 import { TERRAFORM_CODE } from '../../scenario/root-modules.js';
+import { findScenarioFiles } from '../../scenario/targets.js';
 import { UsageError } from '../../source/errors.js';
 import type { ReportedFinding } from '../../source/finding.js';
 import { displayPath } from '../../source/location.js';
@@ -51,7 +53,8 @@ export async function init(source?: string, options: InitOptions = {}): Promise<
     const files = await writeNew(folder, { 'scenario.yaml': scenario, 'cloud-init.yaml': STARTER_CONFIG });
     return { name, files, checks: STARTER_SCENARIO.checks.length, placeholders: [], mocks: [], findings: [] };
   }
-  if (isScenarioFile(source)) return addMocks(source, options);
+  const scenario = await scenarioNamed(source);
+  if (scenario) return addMocks(scenario, options);
 
   const isFolder = await isTerraformFolder(source);
   const own = specOf(source, isFolder, options, folder);
@@ -67,6 +70,13 @@ export async function init(source?: string, options: InitOptions = {}): Promise<
   const lacks = await lacksOfLastRuns(names, options.out);
   const files = await writeNew(folder, { 'scenario.yaml': lacks ? withMocks(text, lacks) : text });
   return { name, files, checks: checks.length, placeholders, mocks: namesOfMocks(lacks), findings: errorsOf(plans) };
+}
+
+/** A file or folder of that name comes first, since it is what a new scenario is written for. */
+async function scenarioNamed(source: string): Promise<string | undefined> {
+  if (isScenarioFile(source)) return source;
+  const file = existsSync(source) ? undefined : (await findScenarioFiles()).find((one) => scenarioName(one) === source);
+  return file && displayPath(file);
 }
 
 async function addMocks(path: string, options: InitOptions): Promise<InitResult> {
@@ -136,9 +146,9 @@ async function writeNew(folder: string, files: Record<string, string>): Promise<
   const present = await readdir(folder).catch(() => []);
   const taken = present.find((name) => name.toLowerCase() in files || /^scenario\.yml$/i.test(name));
   if (taken) {
-    throw new UsageError(`${displayPath(join(folder, taken))} exists already`, {
-      fix: 'choose another name with --name',
-    });
+    const path = displayPath(join(folder, taken));
+    const orMock = isScenarioFile(taken) ? `, or add the mocks that it lacks with: bootcheck init ${path}` : '';
+    throw new UsageError(`${path} exists already`, { fix: `choose another name with --name${orMock}` });
   }
   await mkdir(folder, { recursive: true });
   for (const [name, text] of Object.entries(files)) await writeFile(join(folder, name), text, { flag: 'wx' });
