@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
@@ -136,5 +136,5 @@ test.each([
     exitCode: 2,
     stderr: expect.stringContaining(message),
   });
-  expect(existsSync(join(cwd, 'scenarios'))).toBe(false);
+  expect(readdirSync(join(cwd, 'scenarios'), { recursive: true })).toEqual(['web', 'web/scenario.yaml']);
 });
