@@ -1,6 +1,7 @@
 // The life of one run. Each step returns what it found, and only this file adds that up.
 
 import { judgeEnd } from './judge/end.js';
+import { judgeDetours } from './judge/lacks/detours.js';
 import { reviewMocks } from './mocks/review.js';
 import type { BootOptions } from './plan/options.js';
 import type { Plan } from './plan/plan.js';
@@ -82,6 +83,7 @@ export async function collect({ session, draft, context }: Run): Promise<void> {
   try {
     if (!session) return;
     const { evidence } = await draft.take('collect', session.collect());
+    draft.add(judgeDetours(evidence, draft.plan, draft.hasError));
     draft.add(reviewMocks(evidence.end?.mocks, draft.plan.content, draft.hasError));
     draft.add(judgeEnd(evidence, draft.plan));
   } catch (error) {

@@ -28,6 +28,7 @@ export interface CloudInputs {
 /** What a cloud has to say once the guest has run. */
 export interface CloudReview {
   findings: Finding[];
+  notes?: string[];
   /** Files for the run's folder, by name. */
   files: Record<string, string>;
 }

@@ -53,13 +53,16 @@ export function domainOf(name: string): string {
   return name.replace(/^.*\*[^.]*\.?/, '');
 }
 
+export function isServedAs({ name }: Pick<ServedHost, 'name'>, host: string): boolean {
+  return new RegExp(`^${name.replaceAll('.', '\\.').replaceAll('*', '.*')}$`).test(host);
+}
+
 /** The names that are worth a line in /etc/hosts: those of the table, and those in `text` that its patterns match. */
 export function namesIn(hosts: readonly ServedHost[], text: string): string[] {
   const written = [...new Set(text.toLowerCase().match(/(?<=\/\/)[\w.-]{1,253}(?![\w.${-])/g))];
-  const names = hosts.flatMap(({ name, known = [] }) => {
-    const pattern = new RegExp(`^${name.replaceAll('.', '\\.').replaceAll('*', '.*')}$`);
-    return name.includes('*') ? [...known, ...written.filter((each) => pattern.test(each))] : name;
-  });
+  const names = hosts.flatMap(({ name, known = [] }) =>
+    name.includes('*') ? [...known, ...written.filter((each) => isServedAs({ name }, each))] : name,
+  );
   return [...new Set(names)].filter((name) => !isIPv4(name));
 }
 

@@ -1,4 +1,8 @@
+import type { CloudName } from '../source/payload.js';
 import type { Aspect, TerraformResource } from '../source/resource.js';
+import type { StandInRequest } from './requests/requests.js';
+
+const MAX_NAMED = 3;
 
 const INSTEAD: Record<Aspect, string> = {
   size: 'the default size was used',
@@ -22,5 +26,20 @@ export function notChecked(
       .filter((aspect) => settled[aspect] === undefined)
       .map((aspect) => `not checked: the ${aspect} of ${address} cannot be known here, so ${INSTEAD[aspect]}`),
     ...unmodelled.map((setting) => `not checked: ${setting} of ${address}, which the stand-in does not model`),
+  ];
+}
+
+/** A note if the stand-in handed out something that the cloud's access rules may keep from the machine. */
+export function uncheckedAccess(requests: readonly StandInRequest[], cloud: CloudName): string[] {
+  const served = requests.filter(
+    ({ service, item, status = 0, reason }) =>
+      (item || /^(vault|blob|s3)$/.test(service)) && (status === 200 || status === 206) && reason !== 'passed-on',
+  );
+  const names = [...new Set(served.map(({ item, host }) => item ?? `the list of ${host}`))];
+  if (names.length === 0) return [];
+  const more = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : '';
+  const rules = cloud === 'azure' ? 'role assignments or access policies' : 'IAM policies';
+  return [
+    `not checked: whether the machine may read ${names.slice(0, MAX_NAMED).join(', ')}${more}, since the stand-in has no ${rules}`,
   ];
 }

@@ -4,6 +4,7 @@ import { type Finding, newFinding } from '../source/finding.js';
 import type { CloudName } from '../source/payload.js';
 import type { UserData } from '../userdata/model.js';
 import type { CloudReview } from './cloud.js';
+import { uncheckedAccess } from './not-checked.js';
 import { type SeenCommand, withAskers } from './requests/askers.js';
 import { findGaps } from './requests/gaps.js';
 import { findRefusals } from './requests/refusals.js';
@@ -31,6 +32,7 @@ export function reviewStandIn(
   const failures = report.state === 'active' ? [] : [standInFailed(report.state, report.said)];
   return {
     findings: [...failures, ...findGaps(requests, cloud, file), ...findRefusals(requests, file)],
+    notes: uncheckedAccess(requests, cloud),
     files: { [REQUEST_LOG]: formatRequests(requests) },
   };
 }

@@ -6,7 +6,9 @@ import { guestFile } from '../agent/guest-files.js';
 import { cloudInitSetting, GUEST_HOME, hookFiles, type Overlay, type OverlayFile } from '../agent/overlay.js';
 import { packageFile } from '../host/package-files.js';
 import { sha256 } from '../source/sha256.js';
-import { ADDRESSES, type HostRow, hostTable, METADATA_HOSTS, namesIn, type ServedHost } from './hosts.js';
+import { allText } from '../userdata/all-text.js';
+import type { UserData } from '../userdata/model.js';
+import { ADDRESSES, type HostRow, hostTable, localNames, METADATA_HOSTS, namesIn, type ServedHost } from './hosts.js';
 
 export const STAND_IN_HOME = `${GUEST_HOME}/standin`;
 
@@ -15,10 +17,16 @@ const EC2_SETTING = `datasource: {Ec2: {metadata_urls: ['http://${ADDRESSES.imds
 
 /** A link to the guest's own bundle, wherever its distribution keeps that. */
 const BUNDLE = `${GUEST_HOME}/ca-bundle.crt`;
-/** For the clients that bring their own list of CAs. */
-const TRUST_VARIABLES = Object.fromEntries(
-  ['SSL_CERT_FILE', 'REQUESTS_CA_BUNDLE', 'NODE_EXTRA_CA_CERTS', 'AWS_CA_BUNDLE'].map((name) => [name, BUNDLE]),
-);
+/** The throwaway CA alone. */
+const OWN_CA = `${GUEST_HOME}/ca.crt`;
+/** For the clients that bring their own list of CAs. Only Node.js adds to its list; the others replace theirs. */
+const TRUST_VARIABLES = {
+  SSL_CERT_FILE: BUNDLE,
+  REQUESTS_CA_BUNDLE: BUNDLE,
+  NODE_EXTRA_CA_CERTS: OWN_CA,
+  AWS_CA_BUNDLE: BUNDLE,
+};
+const ADDS_CA = /^[^#\n]{0,200}?(\bca[-_]certs["']?:|\bupdate-ca-(certificates|trust)\b)/m;
 
 export interface StandIn {
   datasource: 'Azure' | 'Ec2';
@@ -43,16 +51,21 @@ export function serverOverlay(hosts: readonly ServedHost[], text: string): Overl
   const rows = hostTable(hosts);
   const domainsOf = (some: HostRow[]): string[] => [...new Set(some.map(({ domain }) => domain))];
   const routed = domainsOf(rows.filter(({ name }) => !isIPv4(name)));
-  const trusted = domainsOf(rows.filter(({ ports }) => ports.some((port) => port !== 80)));
+  const trusted = domainsOf(rows.filter(isSecure));
   // On Azure the wireserver is also the DNS server.
   const resolver = rows.find(({ service }) => service === 'wireserver')?.address ?? ADDRESSES.resolver;
+  // For a config that sets a proxy and no exceptions. If it sends the metadata service there, it fails in the cloud too.
+  const direct = localNames(hosts.filter(({ name }) => !METADATA_HOSTS.includes(name))).join(',');
+  const hasProxy = direct !== '' && /_proxy\b|--proxy\b/i.test(text) && !/no_proxy/i.test(text);
+  const variables = { ...TRUST_VARIABLES, ...(hasProxy && { no_proxy: direct, NO_PROXY: direct }) };
   const table = {
     hosts: rows,
     resolver,
     trusted,
     pinned: namesIn(hosts, text),
     bundle: BUNDLE,
-    variables: TRUST_VARIABLES,
+    ownCa: OWN_CA,
+    variables,
   };
   const isCloudlike = rows.some(({ address }) => METADATA_HOSTS.includes(address));
   const barred = isCloudlike ? [...METADATA_HOSTS, ADDRESSES.services] : [];
@@ -73,20 +86,33 @@ export function serverOverlay(hosts: readonly ServedHost[], text: string): Overl
   ];
   const notes: string[] = [];
   if (routed.length > 0) {
-    // The guard hands this to systemd-resolved. The empty DNS= drops other servers, which would know the real hosts.
+    // The guard hands this to systemd-resolved. Other servers would know the real hosts, so the stand-in asks those itself.
     const content = `[Resolve]\nDNS=\nDNS=${resolver}\nDomains=${routed.map((domain) => `~${domain}`).join(' ')}\n`;
     files.push({ path: `${GUEST_HOME}/served-names.conf`, content });
     notes.push(`systemd-resolved and /etc/hosts led ${routed.join(', ')} to a server inside the guest`);
   }
   if (trusted.length > 0) {
-    const variables = Object.entries(TRUST_VARIABLES).map(([name, value]) => `${name}=${value}`);
-    const content = `[Manager]\nDefaultEnvironment=${variables.join(' ')}\n`;
+    const settings = Object.entries(variables).map(([name, value]) => `${name}=${value}`);
+    const content = `[Manager]\nDefaultEnvironment=${settings.join(' ')}\n`;
     files.push({ path: '/etc/systemd/system.conf.d/bootcheck-ca.conf', content });
     notes.push(
       `the guest trusted a throwaway CA for the served hosts, also by ${Object.keys(TRUST_VARIABLES).join(', ')}`,
     );
+    if (hasProxy) notes.push('no_proxy kept the served hosts from a proxy of the config');
   }
   return { files, notes };
+}
+
+/** A note if the trust variables also made clients trust a CA that the config adds to the guest's bundle. */
+export function uncheckedTrust(hosts: readonly ServedHost[], userData: UserData): string[] {
+  if (!hosts.some(isSecure) || !ADDS_CA.test(allText(userData))) return [];
+  return [
+    "not checked: whether clients with their own list of CAs, such as Python's certifi, trust the CA that the config adds",
+  ];
+}
+
+function isSecure({ ports }: Pick<ServedHost, 'ports'>): boolean {
+  return ports.some((port) => port !== 80);
 }
 
 /** A Python package of harness/guest/ as one file, with guest/run_packed.py to run it. */

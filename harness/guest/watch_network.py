@@ -18,6 +18,8 @@ RECORDS = "/var/lib/bootcheck/network.jsonl"
 MAX_RECORDS = 20_000
 EVERY_PROTOCOL, SO_ATTACH_FILTER, SO_TIMESTAMP = 3, 26, 29
 UDP, DNS_PORT, SERVICE = 17, 53, 33
+# standin/mocks/upstream.py sends with it.
+STAND_IN_TTL = 99
 SYN, RESET, ACK = 2, 4, 16
 ADDRESS_TYPES = {1: socket.AF_INET, 28: socket.AF_INET6}
 PROXY_REQUEST = re.compile(rb"(?:CONNECT ([\w.-]+:\d+)|GET (http://)(?:[^/@\s]*@)?([^\s?#]{1,300}))")
@@ -97,7 +99,7 @@ def read_dns(message: bytes) -> Fields:
 class Reader:
     def __init__(self) -> None:
         # What each connection, by its own port, has asked a proxy for.
-        self.proxied: dict[int, str] = {}
+        self.proxied: dict[int, dict[str, Any]] = {}
         self.tried: set[tuple[str, int]] = set()
 
     def read(self, packet: bytes, is_outgoing: bool, is_local: bool) -> Fields:
@@ -107,24 +109,26 @@ class Reader:
             yield from ({**fields, "isLocal": is_local} for fields in read_dns(body[8:]))
         elif not is_local:
             size, start = (4, 12) if is_v4 else (16, 8)
-            other = packet[start + size * is_outgoing :][:size]
-            yield from self.read_tcp(socket.inet_ntop(ADDRESS_TYPES[1 if is_v4 else 28], other), body, is_outgoing)
+            other = socket.inet_ntop(ADDRESS_TYPES[1 if is_v4 else 28], packet[start + size * is_outgoing :][:size])
+            sender = {"byStandIn": True} if packet[8 if is_v4 else 7] == STAND_IN_TTL else {}
+            yield from self.read_tcp(other, body, is_outgoing, sender)
 
-    def read_tcp(self, address: str, segment: bytes, is_outgoing: bool) -> Fields:
+    def read_tcp(self, address: str, segment: bytes, is_outgoing: bool, sender: dict[str, bool]) -> Fields:
         source, target, offset, flags = struct.unpack_from("!HH8xBB", segment)
         own, port = (source, target) if is_outgoing else (target, source)
         text = segment[offset >> 2 :]
         request = PROXY_REQUEST.match(text)
         if is_outgoing and flags & (SYN | ACK) == SYN:
             self.tried.add((address, port))
-            yield {"event": "connect", "address": address, "port": port}
+            yield {"event": "connect", "address": address, "port": port, **sender}
         elif is_outgoing and request:
-            self.proxied.setdefault(own, b"".join(filter(None, request.groups())).decode("latin1"))
+            asked = b"".join(filter(None, request.groups())).decode("latin1")
+            self.proxied.setdefault(own, {"target": asked, **sender})
         elif not is_outgoing and flags & (SYN | RESET) and (address, port) in self.tried:
             self.tried.remove((address, port))
             yield {"event": "reply", "address": address, "port": port}
         elif not is_outgoing and text.startswith(b"HTTP/1.") and own in self.proxied:
-            yield {"event": "proxied", "target": self.proxied.pop(own), "status": int(text[9:12])}
+            yield {"event": "proxied", **self.proxied.pop(own), "status": int(text[9:12])}
 
 
 def main() -> None:

@@ -30,7 +30,10 @@ export function judgeEnd({ boots, end }: Evidence, { content, namedSecrets, mask
   const machine = { logs, files: openFiles.value ?? [], commands, bootedAt: boots.at(-1)?.now };
   return {
     findings: [...(review?.findings ?? []), ...findLeaks(soughtAmong(namedSecrets), machine, userData, masker)],
-    notes: openFiles.value ? [] : [`the guest's files were not searched for secrets: ${openFiles.error}`],
+    notes: [
+      ...(review?.notes ?? []),
+      ...(openFiles.value ? [] : [`the guest's files were not searched for secrets: ${openFiles.error}`]),
+    ],
     files: review?.files,
   };
 }

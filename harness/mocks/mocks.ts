@@ -20,6 +20,10 @@ export interface Mocks {
   hosts: ServedHost[];
   /** Those that are only named, and so have no programs. */
   emptyPackages: string[];
+  /** The mocked commands that the config looks for. */
+  soughtCommands: string[];
+  /** `snap` is mocked, and succeeds whatever it is asked. */
+  takesAnySnap: boolean;
   /** The files and folders on this host. */
   inputs: string[];
   /** Differs when one of those has changed. */
@@ -49,12 +53,16 @@ export async function readMocks(request: MocksRequest, userData: UserData): Prom
 
   const fixtures = new Fixtures(request);
   const context = { fixtures, userData, text: allText(userData), locate };
-  const parts = [
-    await urlMocks(spec.urls, context),
-    await aptMocks(spec.apt, context),
-    await commandMocks(spec.commands, context),
-  ];
-  const routes = parts.flatMap((part) => part.routes ?? []).sort((a, b) => precision(b.url) - precision(a.url));
+  const served = [await urlMocks(spec.urls, context), await aptMocks(spec.apt, context)];
+  const routes = served.flatMap((part) => part.routes ?? []).sort((a, b) => precision(b.url) - precision(a.url));
+  const emptyPackages = Object.values(spec.apt ?? {}).flatMap(({ packages }) =>
+    packages.flatMap((one) =>
+      typeof one !== 'string' ? one.name : one.endsWith('.deb') ? [] : one.replace(/=.*/, ''),
+    ),
+  );
+  const commands = await commandMocks(spec.commands, context, { packages: emptyPackages, routes });
+  const parts = [...served, commands];
+  const snap = spec.commands?.snap;
   const hosts = hostsOf(routes, guest.proxy !== undefined);
   if (hosts.length > MAX_MOCKED_HOSTS)
     throw new UsageError(`the mocks are past the limit of ${MAX_MOCKED_HOSTS} hosts`, { location: locate() });
@@ -72,11 +80,9 @@ export async function readMocks(request: MocksRequest, userData: UserData): Prom
   return {
     each,
     hosts,
-    emptyPackages: Object.values(spec.apt ?? {}).flatMap(({ packages }) =>
-      packages.flatMap((one) =>
-        typeof one !== 'string' ? one.name : one.endsWith('.deb') ? [] : one.replace(/=.*/, ''),
-      ),
-    ),
+    emptyPackages,
+    soughtCommands: commands.sought,
+    takesAnySnap: typeof snap === 'object' && !snap.script && !snap.exit,
     inputs: [...fixtures.stamps.keys()],
     stamp: JSON.stringify([...fixtures.stamps].filter(([, stamp]) => stamp)),
     async overlay(): Promise<Overlay> {

@@ -1,3 +1,4 @@
+import { guestFile } from '../agent/guest-files.js';
 import { GUEST_HOME, type OverlayFile } from '../agent/overlay.js';
 import type { Location } from '../source/location.js';
 import type { UserData } from '../userdata/model.js';
@@ -34,6 +35,12 @@ export interface MockPart {
   files?: OverlayFile[];
   /** Further keys of mocks.json. */
   settings?: object;
+}
+
+/** One of guest/mock_programs/, under this name. */
+export function guestProgram(name: string, source = name): OverlayFile {
+  const content = `#!/usr/bin/python3 -IS\n${guestFile(`mock_programs/${source}.py`)}`;
+  return { path: `${PUBLIC_HOME}/${name}`, content, mode: 0o755 };
 }
 
 export function idOf(kind: MockKind, key: string): string {

@@ -5,6 +5,7 @@ import { type Finding, newFinding, type Subject } from '../source/finding.js';
 import type { Location } from '../source/location.js';
 import type { UserData } from '../userdata/model.js';
 import type { Mocks } from './mocks.js';
+import { notChecked, unknownPackages } from './not-checked.js';
 import { idOf } from './part.js';
 import { mockLines, suggestMocks } from './suggest.js';
 import { isLacking, type MockRequest, type MockUse } from './use.js';
@@ -33,7 +34,11 @@ export function reviewMocks(
   const lines = sourceLines(userData);
   const placeOf = ({ url, booting }: MockRequest): Location =>
     (booting ? lineOf(url, lines)?.location : undefined) ?? { file: userData.payload.origin.file };
-  const problems = [...failures(use, placeOf), ...missing(use.requests, placeOf)];
+  const problems = [
+    ...failures(use, placeOf),
+    ...missing(use.requests, placeOf),
+    ...unknownPackages(mocks, use, userData, lines),
+  ];
   const told = mocks.each.map((mock) => ({ ...mock, said: describeUse(mock, use) }));
   // A base's mock may be there for another scenario.
   const unused = told.filter(({ said, isInherited }) => !said && !isInherited);
@@ -45,6 +50,7 @@ export function reviewMocks(
       ...told.flatMap(({ key, said }) => (said ? `the mock of ${key} ${said}` : [])),
       ...(isCutShort && unused.length > 0 ? [`nothing used the mock of ${some(unused.map(({ key }) => key))}`] : []),
       ...(passedOn.size > 0 ? [`no mock covers ${some([...passedOn])}, so the real host answered`] : []),
+      ...notChecked(mocks, use, hasFailed),
     ],
     files: { [LOG]: formatUse(use) },
   };

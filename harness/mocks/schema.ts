@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { parseUrlPattern } from './url-pattern.js';
 
-const PACKAGE_NAME = /^[a-z\d][a-z\d+.-]+$/;
+export const PACKAGE_NAME = /^[a-z\d][a-z\d+.-]+$/;
 const VERSION = /^\d[\w.+~:-]*$/;
 /** bootcheck's own programs in the guest need these. */
 const NEEDED = /^(sh|bash|dash|env|cat|id|python3|cloud-init|systemctl|journalctl|ip|openssl)$/;
@@ -128,14 +128,26 @@ const repositorySchema = z.strictObject({
     ),
 });
 
+const SOURCE = "expected a package's name, a URL or `image`";
 const exit = 'expected an exit status from 0 to 255';
 const outcomeSchema = z
   .strictObject({
     exit: z.int(exit).min(0, exit).max(255, exit).describe('0 unless given.'),
     stdout: z.string('expected text; quote a number'),
     stderr: z.string('expected text; quote a number'),
+    script: path.describe('A script of yours, instead of the three above.'),
+    comes_with: z
+      .string(SOURCE)
+      .refine((text) => PACKAGE_NAME.test(text) || !urlProblem(text), SOURCE)
+      .describe(
+        'The package or the mocked URL after whose install or download it appears, or `image` if it is there from the start. Default: read from the config.',
+      ),
   })
-  .partial();
+  .partial()
+  .refine(
+    ({ script, exit, stdout, stderr }) => script === undefined || (exit ?? stdout ?? stderr) === undefined,
+    'a script has its own status and output',
+  );
 
 export const mocksSchema = z
   .strictObject({

@@ -87,6 +87,7 @@ function expectationOf({ order: { content, distros, isEmulated }, context: { pla
     cloudImage: distros.cloud,
     linted: plan.findings,
     emptyPackages: mocks?.emptyPackages,
+    mockedCommands: mocks?.each.flatMap(({ kind, key }) => (kind === 'commands' ? key : [])),
     servedHosts: localNames([...cloud.hosts, ...(mocks?.hosts ?? [])]),
   };
 }

@@ -1,8 +1,8 @@
 import { fitOverlay, type GuestFacts, mergeOverlays, type Overlay } from '../agent/overlay.js';
 import { proxyOverlay } from '../agent/proxy-overlay.js';
 import { planDisks } from '../clouds/disks.js';
-import { localNames } from '../clouds/hosts.js';
-import { serverOverlay } from '../clouds/stand-in.js';
+import { localNames, type ServedHost } from '../clouds/hosts.js';
+import { serverOverlay, uncheckedTrust } from '../clouds/stand-in.js';
 import { HOW_TO_GET_A_VM } from '../drivers/advice.js';
 import type { ChosenBackend } from '../drivers/choose.js';
 import type { Driver, GuestSpec } from '../drivers/driver.js';
@@ -106,8 +106,16 @@ export async function orderGuest(
       ...(native?.findings(content.userData, content.cloud.name) ?? []),
       ...(diskUse && !hasDisks ? [lackOfDisks(diskUse, kind, definition.title)] : []),
     ],
-    notes: [...chosen.notes, ...(hasDisks ? disks.notes : [])],
+    notes: [
+      ...chosen.notes,
+      ...(hasDisks ? disks.notes : []),
+      ...uncheckedTrust(servedHosts(content), content.userData),
+    ],
   };
+}
+
+function servedHosts({ cloud, mocks }: Content): ServedHost[] {
+  return [...cloud.hosts, ...(mocks?.hosts ?? [])];
 }
 
 function chooseKind({ kinds, driver: { backend } }: ChosenBackend, asked?: GuestKind): GuestKind {
@@ -136,7 +144,7 @@ export async function overlayFor(
   guest: GuestFacts,
 ): Promise<Overlay> {
   const { cloud, mocks, userData } = content;
-  const hosts = [...cloud.hosts, ...(mocks?.hosts ?? [])];
+  const hosts = servedHosts(content);
   const { ready } = plan.scenario.settings;
   const probes = probesOf(plan);
   const mayRace = content.payload.deployment?.steps.length && !content.payload.isBare;

@@ -27,6 +27,17 @@ test('a guest that no longer answers has had its verdict from the boot', async (
   });
 });
 
+test('access rules are said to be not checked only once a secret has been served', async () => {
+  const standIn = await standInFor(SPEC);
+  const token = await tokenFrom(standIn);
+  await standIn.send(vaultRequest('/secrets/other', token), vaultRequest('/secrets/db-password'));
+  expect(await standIn.review()).toMatchObject({ notes: [] });
+  await standIn.send(vaultRequest('/secrets/db-password', token));
+  expect(await standIn.review()).toMatchObject({
+    notes: [expect.stringMatching(/^not checked: whether the machine may read db-password, /)],
+  });
+});
+
 describe('a refused request', () => {
   test('is an error at its line until a retry succeeds, and a check cannot cause one', async () => {
     const standIn = await standInFor({ ...SPEC, faults: { forbidden: 2 } }, { text: SCRIPT });

@@ -17,13 +17,14 @@ test('each kind of mock serves a bootstrap from its first bootcmd, and after a r
   };
   const config = {
     manage_etc_hosts: true,
-    bootcmd: ['name=eu; wget -qO /run/early http://$name.cdn.example:8080/early', 'docker version'],
+    bootcmd: ['name=eu; wget -qO /run/early http://$name.cdn.example:8080/early', 'vendor-cli version'],
     apt: { sources },
     packages: ['inline-tool', 'by-id-tool'],
     runcmd: [
-      'curl -fsSL https://get.example | sh',
+      'command -v docker || curl -fsSL https://get.example | sh',
       'systemctl restart docker && usermod -aG docker nobody',
       'sudo -u nobody docker run -d "my app"',
+      'systemd-run --wait -p ProtectSystem=strict docker ps',
     ],
   };
   const mocks = {
@@ -37,11 +38,12 @@ test('each kind of mock serves a bootstrap from its first bootcmd, and after a r
       'https://inline.example': { packages: ['inline-tool'] },
       'https://by-id.example': { packages: ['by-id-tool'] },
     },
-    commands: { docker: 'docker.sh' },
+    commands: { docker: 'docker.sh', 'vendor-cli': {} },
   };
   const checks = [
     { file: '/run/early', content: 'early' },
     { mock: 'docker', args: 'run -d my app', user: 'nobody', count: 1 },
+    { mock: 'docker', args: 'ps', count: 1 },
     { mock: 'docker', args: { starts_with: 'rm' }, called: false },
   ];
   const files = { 'user-data': configOf(config), 'site/install.sh': INSTALLER, 'docker.sh': 'false\necho "$@"\n' };

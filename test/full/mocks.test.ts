@@ -147,6 +147,40 @@ test('a mocked command outlasts the package that brings the real one', async () 
   expect(result.findings).toEqual([]);
 });
 
+test('a mocked command is missing until the config has installed it', async () => {
+  const script = `#!/bin/sh
+docker version
+command -v tool || curl -fsS https://get.example | sh
+if ! command -v greet; then apt-get update -qq; apt-get install -y -qq hello; fi
+tool && greet && command -v ours
+`;
+  const mocks = {
+    urls: { 'https://get.example': { body: 'touch /srv/installed' } },
+    apt: { 'https://apt.example': { packages: ['docker-ce'] } },
+    commands: { docker: {}, tool: {}, greet: {}, ours: {} },
+  };
+  const checks = [{ file: '/srv/installed', exists: true }, { package: 'hello', installed: true }, { mock: 'greet' }];
+  const { result } = await boot({ mocks, checks }, { 'user-data': script });
+  expect(told(result)).toEqual(['command-failed user-data:2']);
+  expect(result.notes.filter((note) => note.startsWith('not checked'))).toEqual([expect.stringContaining('`ours`')]);
+});
+
+test("a source with another mocked vendor's key is refused, and an unknown key is not checked", async () => {
+  const script = `#!/bin/sh -e
+curl -fsS https://a.example/key >/etc/apt/keyrings/a.asc
+list() { echo "deb [signed-by=/etc/apt/keyrings/a.asc] https://$1.example x main" >/etc/apt/sources.list.d/$1.list; }
+list a; list c
+apt-get update
+list b
+apt-get update
+`;
+  const withKey = (name: string) => ({ [`https://${name}.example`]: { key_url: `https://${name}.example/key` } });
+  const apt = { ...withKey('a'), ...withKey('b'), 'https://c.example': {} };
+  const { result } = await boot({ mocks: { apt } }, { 'user-data': script });
+  expect(told(result)).toEqual(['command-failed user-data:7']);
+  expect(result.notes.filter((note) => note.startsWith('not checked'))).toEqual([expect.stringContaining('c.example')]);
+});
+
 test('a config may have its own hosts file and DNS servers, and include a mocked URL', async () => {
   const config = {
     write_files: [
@@ -188,6 +222,25 @@ test('with a route out, what is not mocked reaches the real host', async () => {
   const { result } = await boot({ mocks: ONE_URL, checks }, { 'user-data': configOf(OUTSIDE) });
   expect(result.findings).toEqual([]);
   expect(result.notes.join('\n')).toContain('no mock covers https://get.example/b');
+});
+
+test("a config's own DNS server answers once systemd-resolved has read that, and its proxy is kept from a mock", async () => {
+  const script = `${OUTSIDE.runcmd.join('\n')}
+printf '[Resolve]\\nDNS=127.9.9.9\\nDomains=~corp\\n' >>/etc/systemd/resolved.conf
+getent hosts early.corp >/srv/early || true
+systemctl restart systemd-resolved
+https_proxy=http://127.9.9.9:3128 curl -sS https://get.example/a >/srv/got`;
+  const checks = [
+    { file: '/srv/early', size: 0 },
+    { file: '/srv/got', content: 'mocked' },
+    { dns: 'db.corp', addresses: ['127.9.9.9'] },
+    prints('systemd-run --quiet --pipe sh -c \'grep -c BEGIN "$NODE_EXTRA_CA_CERTS"\'', '1'),
+  ];
+  const { result } = await boot(
+    { mocks: ONE_URL, checks },
+    { 'user-data': configOf({ ...OUTSIDE, runcmd: [script] }) },
+  );
+  expect(result.findings).toEqual([]);
 });
 
 test('behind a proxy, what is not mocked goes through it', async () => {

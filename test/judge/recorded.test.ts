@@ -85,3 +85,10 @@ test('a missing identity is one cause, with the failed command and the failed ch
   expect(cause).toMatchObject({ caused_by: undefined, fix: expect.stringContaining('`identity`') });
   for (const { caused_by } of effects) expect(caused_by).toEqual({ rule: cause.rule, file: cause.file, line: 3 });
 });
+
+test("a provisioner's login is said to be not checked, for each user that one ran as", async () => {
+  const logins = async (name: string) =>
+    (await replayBoot(name)).notes.filter((note) => note.includes('SSH connection'));
+  expect(await logins('provisioners')).toEqual([expect.stringMatching(/^not checked: .* logs in as ubuntu,/)]);
+  expect(await logins('sound')).toEqual([]);
+});

@@ -30,19 +30,35 @@ test('gpgv accepts the repository with its key, and the sums lead to the package
 });
 
 test("for this host's apt, the mocks' key stands in only for a usable key of a mocked source", async () => {
-  const { home, bodies } = await served({ apt: { [ROOT]: { key_url: `${ROOT}/key.gpg`, packages: ['agent'] } } });
-  const paths = ['key.gpg', 'InRelease', 'Packages'];
-  const [key, signed, index] = await bodies(...paths.map((path) => `${ROOT}/${path}`));
+  const { home, bodies } = await served({
+    apt: {
+      [ROOT]: { key_url: `${ROOT}/key.gpg`, packages: ['agent'] },
+      'https://b.example': { key_url: `${ROOT}/b.asc` },
+    },
+  });
+  const paths = ['key.gpg', 'InRelease', 'Packages', 'b.asc'];
+  const [key, signed, index, wrong] = await bodies(...paths.map((path) => `${ROOT}/${path}`));
   const armored = await vendorKey();
-  const binary = Buffer.from(armored.split('\n').slice(2, -3).join(''), 'base64');
+  const dearmor = (text: string) => Buffer.from(text.trim().split('\n').slice(2, -2).join(''), 'base64');
+  const binary = dearmor(armored);
   const verifier = readFileSync(join(home, 'mocks/gpgv'));
   const root = folderWith({
     ...{ gpgv: verifier, sqv: verifier, 'key.gpg': Buffer.from(key, 'latin1') },
-    'apt.json': JSON.stringify({ listNames: ['.*_mocked_'] }),
+    ...{ 'key-1.gpg': Buffer.from(key, 'latin1'), 'key-2.gpg': dearmor(wrong), 'wrong.asc': wrong, 'foreign-keys': '' },
+    'apt.json': JSON.stringify({
+      lists: [
+        { name: ROOT, pattern: '.*_mocked_', signer: 1 },
+        { pattern: 'b', signer: 2 },
+      ],
+    }),
     ...{ 'mocked/InRelease': signed, 'mocked/Packages': index, 'other/InRelease': signed, 'other/Packages': index },
     ...{ 'a.asc': armored, 'a.gpg': binary, 'armored.gpg': armored, 'empty.gpg': '', 'private.gpg': binary },
   });
-  await execa('sh', ['-ec', 'mkdir -p etc/apt var/lib/apt; chmod -R 755 .; chmod 600 private.gpg'], { cwd: root });
+  await execa(
+    'sh',
+    ['-ec', 'mkdir -p etc/apt var/lib/apt; chmod -R 755 .; chmod 600 private.gpg; chmod 622 foreign-keys'],
+    { cwd: root },
+  );
   const methods = ['gpgv', 'sqv'].map((name) => `Dir::Bin::Methods::${name} "${root}/${name}";`).join('');
   writeFileSync(join(root, 'conf'), `Dir "${root}/"; Dir::State::status "/dev/null"; ${methods}`);
   const updates = async (repository: string, keyFile: string) => {
@@ -54,8 +70,11 @@ test("for this host's apt, the mocks' key stands in only for a usable key of a m
     expect(stderr).not.toContain('Traceback');
     return exitCode === 0;
   };
+  const foreign = () => readFileSync(join(root, 'foreign-keys'), 'utf8');
+  expect([await updates('mocked', 'key.gpg'), foreign()]).toEqual([true, '']);
   for (const usable of ['a.asc', 'a.gpg']) expect(await updates('mocked', usable), usable).toBe(true);
-  for (const unusable of ['armored.gpg', 'empty.gpg', 'private.gpg', 'absent.gpg'])
+  expect(foreign()).toContain(ROOT);
+  for (const unusable of ['wrong.asc', 'key-2.gpg', 'armored.gpg', 'empty.gpg', 'private.gpg', 'absent.gpg'])
     expect(await updates('mocked', unusable), unusable).toBe(false);
   expect([await updates('other', 'a.gpg'), await updates('other', 'key.gpg')]).toEqual([false, true]);
 });
@@ -76,7 +95,7 @@ for args in ("--recv-keys 0xBBBB2222", "--export aaaa1111", "--batch --recv-keys
   expect(stdout.split('\n')).toEqual([
     '--recv-keys 0xBBBB2222',
     '--export aaaa1111',
-    `--batch --import ${home}/mocks/key.gpg`,
+    `--batch --import ${home}/mocks/key-0.gpg`,
     '--export OURS',
   ]);
 });

@@ -1,11 +1,13 @@
 """Stands before apt's method that checks signatures, under that method's name.
 
 A mocked repository cannot be signed with its vendor's key. So where the config has given its source a key that apt
-could use, the check is made with the mocks' key instead. Without one it fails, as it would in the cloud.
+could use, the check is made with the mock's key instead. Without one, or with that of another mock's `key_url`, it
+fails, as it would in the cloud.
 """
 
 from __future__ import annotations
 
+import base64
 import glob
 import json
 import os
@@ -14,50 +16,73 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
+from typing import Any
 from urllib.parse import unquote
 
 HOME = os.path.dirname(os.path.abspath(__file__))
 ARMOR = b"-----BEGIN PGP PUBLIC KEY BLOCK-----"
+BASE64_LINE = re.compile(rb"(?m)^[ \t]*([A-Za-z0-9+/]{2,}=*)\s*$")
 # The first byte of a public key's packet, in its three forms.
 KEY_TAGS = (b"\x98", b"\x99", b"\xc6")
 OF_THE_IMAGE = re.compile(r"(debian|ubuntu)-(archive|keyring)[^/]*$")
 
 
-def is_usable(path: str) -> bool:
-    """apt reads a key as an ordinary user, and takes armor only from a file that is named for it."""
-    with suppress(OSError), open(path, "rb") as file:
+def read_key(path: str) -> bytes:
+    """Empty unless apt can use it. It reads as an ordinary user, and takes armor only from a file named for that."""
+    with suppress(OSError, ValueError), open(path, "rb") as file:
         content = file.read(1 << 20)
         is_key = ARMOR in content if path.endswith(".asc") else content.startswith(KEY_TAGS)
-        return is_key and bool(os.stat(path).st_mode & 0o004) and not OF_THE_IMAGE.search(path)
-    return False
+        if is_key and os.stat(path).st_mode & 0o004 and not OF_THE_IMAGE.search(path):
+            return b"".join(map(base64.b64decode, BASE64_LINE.findall(content))) if path.endswith(".asc") else content
+    return b""
 
 
-def has_key(signed_by: str) -> bool:
+def keys_in(signed_by: str) -> list[bytes]:
     if ARMOR.decode() in signed_by:
-        return True
+        return [signed_by.encode()]
     named = [path for path in re.split(r"[,\s]+", signed_by) if path.startswith("/")]
     trusted = [
         "/etc/apt/trusted.gpg",
         *glob.glob("/etc/apt/trusted.gpg.d/*.gpg"),
         *glob.glob("/etc/apt/trusted.gpg.d/*.asc"),
     ]
-    return any(map(is_usable, named or trusted))
+    return list(filter(None, map(read_key, named or trusted)))
 
 
-def with_our_key(lines: list[str], list_names: list[str]) -> list[str]:
+def holds(keys: bytes, signer: int) -> bool:
+    """By the start of that key's packet, after its header."""
+    with open(f"{HOME}/key-{signer}.gpg", "rb") as ours:
+        return ours.read(40)[3:] in keys
+
+
+def may_be_right(keys: list[bytes], mock: dict[str, Any], lists: list[dict[str, Any]]) -> bool:
+    """Notes the repository if that is not known."""
+    if mock["signer"]:
+        if any(holds(key, mock["signer"]) for key in keys):
+            return True
+        keys = [key for key in keys if not any(other["signer"] and holds(key, other["signer"]) for other in lists)]
+    if keys:
+        with suppress(OSError), open(f"{HOME}/foreign-keys", "a") as noted:
+            noted.write(f"{mock['name']}\n")
+    return bool(keys)
+
+
+def with_our_key(lines: list[str], lists: list[dict[str, Any]]) -> list[str]:
     """`lines` are one message of apt's. Its URI is a file that apt has named after the repository's URL."""
     fields = {name: unquote(value.strip()) for name, _, value in (line.partition(":") for line in lines[1:])}
     file_name = unquote(os.path.basename(fields.get("URI", "")))
-    if not any(re.match(name, file_name) for name in list_names) or not has_key(fields.get("Signed-By", "")):
+    mock = next((each for each in lists if re.match(each["pattern"], file_name)), None)
+    if not mock or not may_be_right(keys_in(fields.get("Signed-By", "")), mock, lists):
         return lines
-    return [*(line for line in lines if not line.startswith("Signed-By:")), f"Signed-By: {HOME}/key.gpg\n"]
+    others = [line for line in lines if not line.startswith("Signed-By:")]
+    return [*others, f"Signed-By: {HOME}/key-{mock['signer']}.gpg\n"]
 
 
 def main() -> int:
     # apt ends a method with this signal.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     with open(f"{HOME}/apt.json") as settings:
-        list_names = json.load(settings)["listNames"]
+        lists = json.load(settings)["lists"]
     method = subprocess.Popen([f"/usr/lib/apt/methods/{os.path.basename(__file__)}"], stdin=subprocess.PIPE)
     assert method.stdin
     # apt notices the end of a method by the end of this pipe.
@@ -68,7 +93,7 @@ def main() -> int:
             if line.strip():
                 message.append(line.decode("latin-1"))
             elif message:
-                method.stdin.write("".join([*with_our_key(message, list_names), "\n"]).encode("latin-1"))
+                method.stdin.write("".join([*with_our_key(message, lists), "\n"]).encode("latin-1"))
                 method.stdin.flush()
                 message = []
     return method.wait()

@@ -31,7 +31,7 @@ def rewritten(args: list[str]) -> list[str]:
         with suppress(OSError), open(HOME / "key-ids", "a") as received:
             received.write("".join(f"{each}\n" for each in asked))
         rest = [word for word in args if not RECEIVING.fullmatch(word) and not key_id(word)]
-        return [*rest, "--import", str(HOME / "key.gpg")]
+        return [*rest, "--import", str(HOME / "key-0.gpg")]
     known = (HOME / "key-ids").read_text().split()
     return [(HOME / "fingerprint").read_text() if key_id(word) in known else word for word in args]
 

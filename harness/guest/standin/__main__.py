@@ -47,7 +47,7 @@ def set_up_guest(table: dict[str, Any], server: Server) -> None:
     if (HOME / "set-up").exists():
         return
     if table["trusted"]:
-        server.authority.establish(table["trusted"], table["bundle"])
+        server.authority.establish(table["trusted"], table["bundle"], table["ownCa"])
         keep_variables(table["variables"])
     if server.mocks:
         server.mocks.install(table["pinned"])
@@ -72,6 +72,8 @@ def main() -> None:
     if hosts.all:
         open_ports(server, table["resolver"], log)
     set_up_guest(table, server)
+    if server.mocks:
+        server.mocks.collect_calls()
     tell_systemd_ready()
     server.serve()
 

@@ -34,7 +34,17 @@ export function explainSteps(history: History): Finding[] {
 
 export function notesOnSteps(history: History): string[] {
   const steps = stepsOf(history);
-  return (history.rehearsal?.skipped ?? []).map(({ index, why }) => `${steps[index]?.name} was not run, since ${why}`);
+  const { rehearsal, facts } = history;
+  const started = (rehearsal && facts?.steps?.filter(({ refusal }) => !refusal)) ?? [];
+  const users = new Set(
+    started.map(({ index }) => steps[index]).flatMap((step) => (step?.by === 'ssh' ? step.user : [])),
+  );
+  return [
+    ...(rehearsal?.skipped ?? []).map(({ index, why }) => `${steps[index]?.name} was not run, since ${why}`),
+    ...[...users].map(
+      (user) => `not checked: whether Terraform's key or password logs in as ${user}, since no SSH connection was made`,
+    ),
+  ];
 }
 
 /** What the steps printed, for the run's folder. */

@@ -21,6 +21,7 @@ export interface BootExpectation {
   servedHosts?: readonly string[];
   /** Those that a mock only names. */
   emptyPackages?: readonly string[];
+  mockedCommands?: readonly string[];
   /** A slower bootstrap fails. */
   budgetMs?: number;
   /** What the cloud boots. Missing where that is the guest's own image. */

@@ -12,7 +12,8 @@ const PROXY_REFUSALS = [403, 407, 502, 503, 504];
 /** A connection that was begun later than this before the end may still be answered. */
 const SECONDS_TO_ANSWER = 0.001;
 
-const address = { address: NAME, port: z.int(), time: guestSeconds };
+const byStandIn = z.boolean().optional();
+const address = { address: NAME, port: z.int(), byStandIn, time: guestSeconds };
 const recordSchema = z.discriminatedUnion('event', [
   z.object({ event: z.literal('query'), name: NAME, isLocal: z.boolean(), time: guestSeconds }),
   z.object({
@@ -24,7 +25,13 @@ const recordSchema = z.discriminatedUnion('event', [
     time: guestSeconds,
   }),
   z.object({ event: z.enum(['connect', 'reply']), ...address }),
-  z.object({ event: z.literal('proxied'), target: z.string().max(400), status: z.int(), time: guestSeconds }),
+  z.object({
+    event: z.literal('proxied'),
+    target: z.string().max(400),
+    status: z.int(),
+    byStandIn,
+    time: guestSeconds,
+  }),
 ]);
 type Noted = z.output<typeof recordSchema>;
 
@@ -46,7 +53,7 @@ OWN_NETWORKS.addSubnet('fe80::', 10, 'ipv6');
 OWN_NETWORKS.addSubnet('198.51.100.0', 24);
 
 export function attemptsIn({ facts, since, now, isIsolated, servedHosts = [] }: History): Attempt[] {
-  const records = (facts?.network ?? '').split('\n').flatMap((line) => parse(line) ?? []);
+  const records = recordsIn(facts?.network);
   const byName = new Map<string, Noted[]>();
   const names = new Map<string, string>();
   const replied = new Set<string>();
@@ -94,7 +101,7 @@ function isNameLacked(name: string, records: readonly Noted[], isIsolated = fals
   return isIsolated || PRIVATE_NAME.test(name) || (hasLeft && !answers.some(({ code }) => code === NO_SUCH_NAME));
 }
 
-function throughProxy({ target, status, time }: Extract<Noted, { event: 'proxied' }>): Attempt[] {
+export function throughProxy({ target, status, time }: Extract<Noted, { event: 'proxied' }>): Attempt[] {
   const isTunnel = !target.startsWith('http://');
   if (!URL.canParse(isTunnel ? `https://${target}` : target)) return [];
   const { hostname: host, port } = new URL(isTunnel ? `https://${target}` : target);
@@ -102,6 +109,10 @@ function throughProxy({ target, status, time }: Extract<Noted, { event: 'proxied
   return [
     { host, port: Number(port) || undefined, url: isTunnel ? undefined : target, time, isLacked, isReached: !isLacked },
   ];
+}
+
+export function recordsIn(network = ''): Noted[] {
+  return network.split('\n').flatMap((line) => parse(line) ?? []);
 }
 
 function parse(line: string): Noted | undefined {

@@ -6,7 +6,7 @@ import json
 from contextlib import suppress
 from typing import Any, Callable
 
-from mock_calls import read_calls
+from mock_calls import HOME, read_calls
 from stand_in import state_of_unit
 
 LOG = "/var/lib/bootcheck/standin/mocks.jsonl"
@@ -27,6 +27,12 @@ def read_requests() -> list[dict[str, Any]]:
     return sorted((each for seen in by_mock.values() for each in seen.values()), key=lambda each: each["time"])
 
 
+def read(name: str) -> str:
+    with suppress(FileNotFoundError), open(f"{HOME}/{name}", errors="replace") as file:
+        return file.read(1 << 20)
+    return ""
+
+
 def probe(args: Any, emit: Callable[[Any], None]) -> dict[str, Any]:
     calls: dict[str, dict[str, Any]] = {}
     for name, _, words in read_calls():
@@ -34,4 +40,5 @@ def probe(args: Any, emit: Callable[[Any], None]) -> dict[str, Any]:
         of_name["count"] += 1
         if len(of_name["first"]) < MAX_OF_A_MOCK:
             of_name["first"].append(" ".join(words)[:2000])
-    return {"requests": read_requests(), "calls": calls, **state_of_unit()}
+    lacked, foreign = json.loads(read("lacked.json") or "{}"), sorted(set(read("foreign-keys").split()))
+    return {"requests": read_requests(), "calls": calls, **lacked, "foreignKeys": foreign, **state_of_unit()}

@@ -64,4 +64,6 @@ def answer_vault(request: Request, settings: dict[str, Any], store: Store, log: 
         return store.lacking(vault_error(404, "SecretNotFound", message), name)
     # A scenario has one value for a secret, so every version is that one.
     version = version or version_of(name)
-    return document({"value": value, "id": f"{base}/{name}/{version}", "attributes": attributes, "tags": {}})
+    response = document({"value": value, "id": f"{base}/{name}/{version}", "attributes": attributes, "tags": {}})
+    response.item = name
+    return response

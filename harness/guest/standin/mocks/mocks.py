@@ -33,21 +33,24 @@ def url_of(origin: Origin, path: str) -> str:
 
 class Mocks:
     open_other_ports = staticmethod(open_on_demand)
+    collect_calls = staticmethod(install.collect_calls)
 
     def __init__(self, settings: dict[str, Any], home: Path, resolver: str) -> None:
         self.settings = settings
         self.home = home
         self.log = RequestLog(home / "mocks.jsonl")
-        self.key = SigningKey(home / "apt.key")
+        repositories = settings["repositories"]
+        signers = {0, *(each["signer"] for each in repositories.values())}
+        self.keys = {signer: SigningKey(home / "apt.key", signer) for signer in signers}
         self.upstream = Upstream(resolver, settings.get("proxy"))
         self.repositories = {
-            name: Repository(packages, home, self.key) for name, packages in settings["repositories"].items()
+            name: Repository(each["packages"], home, self.keys[each["signer"]]) for name, each in repositories.items()
         }
 
     def install(self, host_names: list[str]) -> None:
         install.unpack(self.home / "mocks.tar")
         install.place_programs(self.settings["programs"])
-        install.configure_apt(host_names, self.key if self.repositories else None)
+        install.configure_apt(host_names, self.keys if self.repositories else {})
 
     def answer(self, origin: Origin, request: Request) -> Response | None:
         path, mark, query = request.target.partition("?")
@@ -63,8 +66,15 @@ class Mocks:
                 response = in_range(response, request)
                 response.headers.update(route.get("headers", {}))
                 self.record(origin, request, mock=route["mock"], status=response.status)
+                if response.status < 400:
+                    self.bring_programs(url)
                 return response
         return None
+
+    def bring_programs(self, downloaded: str) -> None:
+        for name, program in self.settings["programs"].items():
+            if any(re.fullmatch(pattern, downloaded) for pattern in program["urls"]):
+                install.bring(name)
 
     def follow(self, route: dict[str, Any], url: str, request: Request) -> Response | None:
         """The pattern's one group, if it has one, is the part of the URL that lies within a folder."""
@@ -78,7 +88,8 @@ class Mocks:
         if "repository" in route:
             return self.repositories[route["repository"]].answer(url)
         if "key" in route:
-            return typed(self.key.armored().encode() if route["key"] == "armored" else self.key.public())
+            key = self.keys[route["signer"]]
+            return typed(key.armored().encode() if route["key"] == "armored" else key.public())
         response = file_response(Path(route["file"])) if "file" in route else typed(route["body"].encode())
         response.status = route["status"]
         return response

@@ -13,7 +13,7 @@ from .tools import run
 
 USER_ID = b"bootcheck's mocked repositories"
 # Long ago and fixed, so that a config which sets the clock still finds the key valid.
-CREATED = struct.pack("!I", 1_700_000_000)
+CREATED = 1_700_000_000
 RSA, SHA256 = 1, 8
 SIGNATURE, PUBLIC_KEY, USER = 2, 6, 13
 OF_BYTES, OF_TEXT, OF_USER = 0x00, 0x01, 0x13
@@ -41,21 +41,23 @@ def armor(title: str, data: bytes) -> str:
 
 
 class SigningKey:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, index: int = 0) -> None:
+        """A key's time is a part of its fingerprint, so one file, which is slow to make, gives any number of keys."""
         self.path = path
+        self.created = struct.pack("!I", CREATED + index)
 
     @cached_property
     def key_packet(self) -> bytes:
         if not self.path.exists():
             self.path.write_bytes(run("openssl", "genrsa", 2048))
         modulus = int(run("openssl", "rsa", "-in", self.path, "-noout", "-modulus").partition(b"=")[2], 16)
-        return packet(PUBLIC_KEY, b"\x04" + CREATED + bytes([RSA]) + number(modulus) + number(65537))
+        return packet(PUBLIC_KEY, b"\x04" + self.created + bytes([RSA]) + number(modulus) + number(65537))
 
     def fingerprint(self) -> bytes:
         return hashlib.sha1(self.key_packet).digest()
 
     def sign(self, kind: int, data: bytes, more: bytes = b"") -> bytes:
-        hashed = b"\x05\x02" + CREATED + b"\x16\x21\x04" + self.fingerprint() + more
+        hashed = b"\x05\x02" + self.created + b"\x16\x21\x04" + self.fingerprint() + more
         start = struct.pack("!4BH", 4, kind, RSA, SHA256, len(hashed)) + hashed
         signed = data + start + b"\x04\xff" + struct.pack("!I", len(start))
         value = int.from_bytes(run("openssl", "dgst", "-sha256", "-sign", self.path, given=signed), "big")

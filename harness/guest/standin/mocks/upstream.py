@@ -20,6 +20,8 @@ CONNECT_SECONDS = 10
 ANSWER_SECONDS = 300
 # The client's own request is rewritten to be the only one on its connection.
 OF_ONE_HOP = ("connection", "keep-alive", "expect", "transfer-encoding", "content-length", "upgrade")
+# By this, watch_network.py tells our own connections from those that have gone round us.
+STAND_IN_TTL = 99
 METADATA_SERVICES = ("169.254.", "168.63.129.16")
 
 
@@ -45,7 +47,7 @@ class Upstream:
         for address in addresses[:2]:
             if address.startswith(METADATA_SERVICES):
                 raise OSError(f"{address} is a real metadata service's address")
-            server = socket.socket()
+            server = marked(socket.socket())
             try:
                 if address == host:
                     # A mocked address is routed to the stand-in, unless the socket insists on another interface.
@@ -98,6 +100,13 @@ class Upstream:
                     others.pop(source).shutdown(socket.SHUT_WR)
 
 
+def marked(channel: socket.socket) -> socket.socket:
+    is_v4 = channel.family == socket.AF_INET
+    option = (socket.IPPROTO_IP, socket.IP_TTL) if is_v4 else (socket.IPPROTO_IPV6, socket.IPV6_UNICAST_HOPS)
+    channel.setsockopt(*option, STAND_IN_TTL)
+    return channel
+
+
 def head(first_words: str, headers: dict[str, str]) -> bytes:
     lines = [f"{first_words} HTTP/1.1", *(f"{name.title()}: {value}" for name, value in headers.items()), "", ""]
     return "\r\n".join(lines).encode("latin-1")
@@ -107,7 +116,7 @@ def connect_to_proxy(proxy: str) -> socket.socket:
     url = urlsplit(proxy)
     if url.scheme == "https":
         raise OSError("a mocked host's other paths cannot go through a proxy that is itself reached by HTTPS")
-    return socket.create_connection((url.hostname, url.port or 80), CONNECT_SECONDS)
+    return marked(socket.create_connection((url.hostname, url.port or 80), CONNECT_SECONDS))
 
 
 def login_at(proxy: str) -> dict[str, str]:

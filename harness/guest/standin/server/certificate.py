@@ -76,7 +76,7 @@ class Authority:
             raise OSError(f"openssl failed: {done.stderr}")
         return done.stdout
 
-    def establish(self, domains: list[str], bundle_link: str) -> None:
+    def establish(self, domains: list[str], bundle_link: str, public_copy: str) -> None:
         """Makes the CA and has the guest trust it, unless an earlier boot did. A domain may be an address."""
         if (self.folder / "ca.crt").exists():
             return
@@ -84,6 +84,7 @@ class Authority:
         (self.folder / "profiles").write_text(PROFILES.format(names=", ".join(f"permitted;{it}" for it in permitted)))
         certificate = self.openssl(f"{NEW_KEY} -x509 -extensions ca -days 365 -keyout ca.key -subj", f"/CN={NAME}")
         trust(certificate, bundle_link)
+        write_public(public_copy, certificate)
         (self.folder / "ca.crt").write_text(certificate)
 
     def context_for(self, host: str) -> ssl.SSLContext:

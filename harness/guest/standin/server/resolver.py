@@ -12,6 +12,7 @@ from typing import Any
 
 from ..request_log import RequestLog
 from .hosts import HostTable
+from .own_servers import follow_servers
 
 UPSTREAMS = ("/run/systemd/resolve/resolv.conf", "/etc/resolv.conf")
 # It would answer from /etc/hosts, or ask us.
@@ -55,20 +56,20 @@ def answer_locally(query: bytes, hosts: HostTable, log: RequestLog) -> bytes | N
     return reply(query, NO_SUCH_NAME)
 
 
-def upstreams(own_address: str) -> list[str]:
+def upstreams(own_address: str) -> list[tuple[str, int]]:
     servers: list[str] = []
     for path in UPSTREAMS:
         with suppress(OSError), open(path) as config:
             servers += re.findall(r"(?m)^nameserver\s+(\S+)", config.read())
-    return [server for server in dict.fromkeys(servers) if server not in (own_address, STUB)]
+    return [(server, 53) for server in dict.fromkeys(servers) if server not in (own_address, STUB)]
 
 
-def forward(query: bytes, own_address: str) -> bytes:
-    for server in upstreams(own_address)[:2]:
+def forward(query: bytes, servers: list[tuple[str, int]]) -> bytes:
+    for server, port in servers[:2]:
         family = socket.AF_INET6 if ":" in server else socket.AF_INET
         with suppress(OSError), socket.socket(family, socket.SOCK_DGRAM) as channel:
             channel.settimeout(2)
-            channel.connect((server, 53))
+            channel.connect((server, port))
             channel.send(query)
             return channel.recv(65535)
     return reply(query, REFUSED)
@@ -78,7 +79,7 @@ def real_addresses(name: str, own_address: str) -> list[str]:
     """What the name would resolve to without the stand-in."""
     labels = b"".join(bytes([len(label)]) + label for label in name.encode().split(b"."))
     query = os.urandom(2) + struct.pack("!5H", 0x100, 1, 0, 0, 0) + labels + b"\0" + TYPE_A + b"\0\1"
-    answer = forward(query, own_address)
+    answer = forward(query, upstreams(own_address))
     addresses, at = [], len(query)
     for _ in range(struct.unpack_from("!H", answer, 6)[0]):
         # A record's name ends in an empty label, or in a pointer to an earlier one.
@@ -93,9 +94,26 @@ def real_addresses(name: str, own_address: str) -> list[str]:
 
 
 def serve_names(listener: socket.socket, hosts: HostTable, log: RequestLog) -> None:
+    address = listener.getsockname()[0]
+    own: list[tuple[str, int]] = []
+    threading.Thread(target=follow_servers, args=(own,), daemon=True).start()
+    under_way: set[bytes] = set()
+
+    def ask_others(query: bytes) -> bytes:
+        question = read_question(query)[1].lower()
+        servers = [(server, port) for server, port in own if server not in (address, STUB)]
+        # The config's server may in turn ask us, as dnsmasq does.
+        if not servers or question in under_way:
+            return forward(query, upstreams(address))
+        under_way.add(question)
+        try:
+            return forward(query, servers)
+        finally:
+            under_way.discard(question)
+
     def respond(query: bytes, client: Any) -> None:
         with suppress(OSError, IndexError):
-            listener.sendto(answer_locally(query, hosts, log) or forward(query, listener.getsockname()[0]), client)
+            listener.sendto(answer_locally(query, hosts, log) or ask_others(query), client)
 
     while True:
         threading.Thread(target=respond, args=listener.recvfrom(65535), daemon=True).start()
