@@ -7,8 +7,8 @@ import { listedPackages } from './arrival.js';
 import type { Mocks } from './mocks.js';
 import type { MockUse } from './use.js';
 
-export function notChecked(mocks: Mocks, use: MockUse, hasFailed: boolean): string[] {
-  const { early = [], late = [], foreignKeys = [] } = use;
+export function notChecked(mocks: Mocks, use: MockUse): string[] {
+  const { early = [], foreignKeys = [] } = use;
   const snaps = acceptedSnaps(mocks, use);
   return [
     ...early
@@ -17,9 +17,6 @@ export function notChecked(mocks: Mocks, use: MockUse, hasFailed: boolean): stri
         (name) =>
           `not checked: what the config does where \`${name}\` is missing, since its mock was there from the start; \`comes_with\` says what brings it`,
       ),
-    ...(hasFailed ? late : []).map(
-      (name) => `the mock of ${name} was to appear only once it was installed; \`comes_with\` says what brings it`,
-    ),
     ...(snaps.length > 0 ? [`not checked: whether the store has the snap ${snaps.join(', ')}`] : []),
     ...foreignKeys.map(
       (url) => `not checked: whether the config's key for ${url} is the one that its vendor signs with`,

@@ -50,7 +50,7 @@ export function reviewMocks(
       ...told.flatMap(({ key, said }) => (said ? `the mock of ${key} ${said}` : [])),
       ...(isCutShort && unused.length > 0 ? [`nothing used the mock of ${some(unused.map(({ key }) => key))}`] : []),
       ...(passedOn.size > 0 ? [`no mock covers ${some([...passedOn])}, so the real host answered`] : []),
-      ...notChecked(mocks, use, hasFailed),
+      ...notChecked(mocks, use),
     ],
     files: { [LOG]: formatUse(use) },
   };

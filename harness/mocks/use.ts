@@ -25,9 +25,8 @@ const useSchema = z.object({
   requests: z.array(requestSchema),
   /** By command, with the arguments of its first calls. */
   calls: z.record(z.string(), z.object({ count: z.number(), first: z.array(z.string()) })),
-  /** The mocked commands that the image lacks: those that were there from the start, and those that were held back. */
+  /** The mocked commands that the image lacks, and that were there from the start. */
   early: z.array(z.string()).optional(),
-  late: z.array(z.string()).optional(),
   /** The repositories for which apt had a key that is not from their `key_url`. */
   foreignKeys: z.array(z.string()).optional(),
   /** Of the stand-in's unit, with its last words. */

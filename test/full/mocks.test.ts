@@ -159,9 +159,10 @@ tool && greet && command -v ours
     apt: { 'https://apt.example': { packages: ['docker-ce'] } },
     commands: { docker: {}, tool: {}, greet: {}, ours: {} },
   };
-  const checks = [{ file: '/srv/installed', exists: true }, { package: 'hello', installed: true }, { mock: 'greet' }];
+  const checks = [{ file: '/srv/installed', exists: true }, { package: 'hello', installed: true }, { mock: 'greet', count: 1 }];
   const { result } = await boot({ mocks, checks }, { 'user-data': script });
   expect(told(result)).toEqual(['command-failed user-data:2']);
+  expect(result.findings[0].fix).toContain('comes_with');
   expect(result.notes.filter((note) => note.startsWith('not checked'))).toEqual([expect.stringContaining('`ours`')]);
 });
 
@@ -227,11 +228,10 @@ test('with a route out, what is not mocked reaches the real host', async () => {
 test("a config's own DNS server answers once systemd-resolved has read that, and its proxy is kept from a mock", async () => {
   const script = `${OUTSIDE.runcmd.join('\n')}
 printf '[Resolve]\\nDNS=127.9.9.9\\nDomains=~corp\\n' >>/etc/systemd/resolved.conf
-getent hosts early.corp >/srv/early || true
+getent hosts early.corp || true
 systemctl restart systemd-resolved
 https_proxy=http://127.9.9.9:3128 curl -sS https://get.example/a >/srv/got`;
   const checks = [
-    { file: '/srv/early', size: 0 },
     { file: '/srv/got', content: 'mocked' },
     { dns: 'db.corp', addresses: ['127.9.9.9'] },
     prints('systemd-run --quiet --pipe sh -c \'grep -c BEGIN "$NODE_EXTRA_CA_CERTS"\'', '1'),
@@ -240,7 +240,7 @@ https_proxy=http://127.9.9.9:3128 curl -sS https://get.example/a >/srv/got`;
     { mocks: ONE_URL, checks },
     { 'user-data': configOf({ ...OUTSIDE, runcmd: [script] }) },
   );
-  expect(result.findings).toEqual([]);
+  expect(result.findings).toMatchObject([{ rule: 'no-route', message: expect.stringContaining('early.corp') }]);
 });
 
 test('behind a proxy, what is not mocked goes through it', async () => {

@@ -39,8 +39,9 @@ test("a request that goes round a mock or a stand-in is reported, and is not the
 test.each([
   ['another host', [proxied('other.example')]],
   ['a request to the mock', [answer('get.example', '198.51.100.100'), connect('198.51.100.100')]],
-  ['what the stand-in passes on', [answer('get.example', REAL), { ...connect(REAL), byStandIn: true }]],
-  ['the same through a proxy', [{ ...proxied('get.example'), byStandIn: true }]],
+  ['what the stand-in passes on', [answer('get.example', REAL), { ...connect(REAL), byStandIn: true }, connect(REAL)]],
+  ['a port that is not served', [answer('get.example', REAL), { ...connect(REAL), port: 22 }]],
+  ['what it passes on through a proxy', [{ ...proxied('get.example'), byStandIn: true }]],
   ['another host at the same address', [answer('get.example', REAL), answer('other.example', REAL), connect(REAL)]],
 ])('%s is no detour', async (_, records) => {
   expect(await detours(records, true)).toEqual([]);

@@ -8,8 +8,12 @@ import { recordsIn, throughProxy } from './traffic.js';
 
 const MAX_HOSTS = 10;
 const WAYS = {
-  proxy: { name: 'a proxy', sign: /proxy/i, fix: "Add the host to the config's `no_proxy`" },
-  dns: { name: 'another DNS server', sign: /nameserver|resolv|dns/i, fix: "Let it ask the guest's own resolver" },
+  proxy: { name: 'a proxy', sign: /proxy/i, fix: "add the host to the config's `no_proxy`" },
+  dns: {
+    name: 'another DNS server',
+    sign: /nameserver|resolv\.conf|\bresolver\b|--dns/,
+    fix: "let it ask the guest's own resolver",
+  },
 };
 
 interface Detour {
@@ -40,7 +44,7 @@ export function judgeDetours(
     const details = {
       subject,
       fault: 'machine',
-      fix: `${fix}, or mock the program under \`mocks.commands\`.`,
+      fix: `${fix}, or mock the program under \`mocks.commands\``,
     } as const;
     if (!isMocked && !hasFailed) notes.push(message);
     else findings.push(newFinding(isMocked ? 'mock-missing' : 'cloud-stand-in-gap', location, message, details));
@@ -58,8 +62,11 @@ function detoursIn(network: string | undefined, hosts: readonly ServedHost[]): D
     if (record.event === 'answer') for (const address of record.addresses) names.set(address, record.name);
     if (record.event === 'proxied' && !record.byStandIn)
       return throughProxy(record).flatMap(({ host }) => (isServed(host) ? { host, time, way: 'proxy' } : []));
-    if (record.event !== 'connect' || record.byStandIn || own.has(record.address)) return [];
-    const host = names.get(record.address);
-    return host && isServed(host) ? [{ host, time, way: 'dns' }] : [];
+    if (record.event !== 'connect' || own.has(record.address)) return [];
+    // That answer was to the stand-in's own question.
+    if (record.byStandIn) names.delete(record.address);
+    const host = names.get(record.address) ?? '';
+    const isServedPort = hosts.some((served) => isServedAs(served, host) && served.ports.includes(record.port));
+    return isServedPort ? [{ host, time, way: 'dns' }] : [];
   });
 }

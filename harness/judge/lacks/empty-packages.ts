@@ -16,9 +16,11 @@ export function blameEmptyPackages(
     const { subject, fault, file = '', line, evidence } = finding;
     if (fault || subject?.kind !== 'command' || subject.status !== NOT_FOUND) return finding;
     const [program = ''] = subject.words?.split(' ') ?? [];
+    if (mockedCommands.includes(program))
+      return { ...finding, fix: 'install it first; if that is done, or the image has it, give its mock `comes_with`' };
     const start = program.split('-')[0]?.slice(0, SHARED_LETTERS);
     const owner = start && emptyPackages.find((name) => name.split('-').some((part) => part.startsWith(start)));
-    if (!owner || mockedCommands.includes(program)) return finding;
+    if (!owner) return finding;
     const wanted = { programs: [program] };
     const message = `\`${program}\` is not there, since the mock of the package ${owner} has no programs`;
     const fix = `Merge into the scenario:\n${mockLines(wanted)}`;

@@ -27,10 +27,10 @@ def read_requests() -> list[dict[str, Any]]:
     return sorted((each for seen in by_mock.values() for each in seen.values()), key=lambda each: each["time"])
 
 
-def read(name: str) -> str:
+def read_names(name: str) -> list[str]:
     with suppress(FileNotFoundError), open(f"{HOME}/{name}", errors="replace") as file:
-        return file.read(1 << 20)
-    return ""
+        return sorted(set(file.read(1 << 20).split()))
+    return []
 
 
 def probe(args: Any, emit: Callable[[Any], None]) -> dict[str, Any]:
@@ -40,5 +40,5 @@ def probe(args: Any, emit: Callable[[Any], None]) -> dict[str, Any]:
         of_name["count"] += 1
         if len(of_name["first"]) < MAX_OF_A_MOCK:
             of_name["first"].append(" ".join(words)[:2000])
-    lacked, foreign = json.loads(read("lacked.json") or "{}"), sorted(set(read("foreign-keys").split()))
-    return {"requests": read_requests(), "calls": calls, **lacked, "foreignKeys": foreign, **state_of_unit()}
+    noted = {"early": read_names("early"), "foreignKeys": read_names("foreign-keys")}
+    return {"requests": read_requests(), "calls": calls, **noted, **state_of_unit()}

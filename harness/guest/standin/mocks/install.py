@@ -18,6 +18,7 @@ from .tools import REAL_SUFFIX, run
 
 # harness/mocks/ and the programs of guest/mock_programs/ know this folder too.
 PUBLIC = "/var/lib/bootcheck/mocks"
+WAITING = f"{PUBLIC}/waiting"
 FIRST_IN_PATH = "/usr/local/sbin"
 DPKG_SETTINGS = "/etc/dpkg/dpkg.cfg.d"
 
@@ -32,7 +33,7 @@ def unpack(archive_path: Path) -> None:
 
 def place_programs(programs: dict[str, dict[str, Any]]) -> None:
     """By the name or the path at which each is to be found. mock_programs/arrive.py places those that come later."""
-    lacked: dict[str, list[str]] = {"early": [], "late": []}
+    early = []
     for index, (name, program) in enumerate(programs.items()):
         packaged = [path for path in (f"/usr/bin/{name}", f"/usr/sbin/{name}") if os.path.lexists(path)]
         paths = [name] if name.startswith("/") else [f"{FIRST_IN_PATH}/{name}", *(packaged or [f"/usr/bin/{name}"])]
@@ -50,11 +51,11 @@ def place_programs(programs: dict[str, dict[str, Any]]) -> None:
                 write_public(path, program["script"], 0o755)
         if is_late:
             waiting = {"name": name, "script": program["script"], "paths": paths, "signs": signs}
-            write_public(f"{PUBLIC}/waiting/{index}", json.dumps(waiting))
-        if is_lacked:
-            lacked["late" if is_late else "early"].append(name)
-    write_public(f"{PUBLIC}/lacked.json", json.dumps(lacked))
-    if lacked["late"] and os.path.isdir(DPKG_SETTINGS):
+            write_public(f"{WAITING}/{index}", json.dumps(waiting))
+        elif is_lacked:
+            early.append(name)
+    write_public(f"{PUBLIC}/early", "\n".join(early))
+    if os.path.isdir(WAITING) and os.path.isdir(DPKG_SETTINGS):
         write_public(f"{DPKG_SETTINGS}/bootcheck-mocks", f"post-invoke={PUBLIC}/arrive\n")
 
 
@@ -66,7 +67,7 @@ def signs_of(packages: list[str]) -> list[str]:
 
 
 def bring(name: str) -> None:
-    if os.path.isdir(f"{PUBLIC}/waiting"):
+    if os.path.isdir(WAITING):
         run(f"{PUBLIC}/arrive", name)
 
 
