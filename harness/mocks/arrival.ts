@@ -35,7 +35,7 @@ export class Installs {
     readonly mocked: { packages: readonly string[]; routes: readonly Route[] },
   ) {
     this.#commands = userData.scripts.filter(isShellScript).flatMap(({ code }) => [...parseCommands(code)]);
-    this.#listed = listedPackages(userData, (manager) => manager !== 'snap');
+    this.#listed = listedPackages(userData, 'others');
   }
 
   /** For the value of `comes_with`. Undefined for a URL that is not mocked. */
@@ -54,7 +54,7 @@ export class Installs {
     const isSought = questions.length > 0;
     // The guest cannot tell when these have installed something.
     const unseen = this.#commands.filter((command) => does(command, 'managesSnaps', 'installsWheels'));
-    const snaps = listedPackages(this.userData, (manager) => manager === 'snap');
+    const snaps = listedPackages(this.userData, 'snaps');
     if ([...snaps, ...unseen.flatMap(({ operands }) => operands)].some(isOwn)) return { ...FROM_THE_START, isSought };
 
     const own = [...this.mocked.packages, ...this.#listed, ...this.#commands.flatMap(packagesOf)].filter(isOwn);
@@ -105,11 +105,11 @@ export class Installs {
   }
 }
 
-/** The names under `packages`, by the manager that each is listed under, if any. */
-export function listedPackages({ config }: UserData, isWanted: (manager: unknown) => boolean): string[] {
+/** The names under `packages`. */
+export function listedPackages({ config }: UserData, kind: 'snaps' | 'others'): string[] {
   const list = nodeAt(config.root, 'packages');
   return [...(list ? walkConfig(list) : [])].flatMap(([node, path]) =>
-    node.kind === 'scalar' && isWanted(path[1]) ? String(node.value).replace(/=.*/s, '') : [],
+    node.kind === 'scalar' && (path[1] === 'snap') === (kind === 'snaps') ? String(node.value).replace(/=.*/s, '') : [],
   );
 }
 

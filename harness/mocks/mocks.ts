@@ -7,6 +7,7 @@ import type { Location, Origins } from '../source/location.js';
 import { allText } from '../userdata/all-text.js';
 import type { UserData } from '../userdata/model.js';
 import { aptMocks } from './apt.js';
+import { listedPackages } from './arrival.js';
 import { commandMocks } from './commands.js';
 import { Fixtures } from './fixtures.js';
 import type { MockContext, MockKind, Route } from './part.js';
@@ -22,8 +23,8 @@ export interface Mocks {
   emptyPackages: string[];
   /** The mocked commands that the config looks for. */
   soughtCommands: string[];
-  /** `snap` is mocked, and succeeds whatever it is asked. */
-  takesAnySnap: boolean;
+  /** The snaps that the config lists, if `snap` is mocked and so installs none. */
+  emptySnaps: string[];
   /** The files and folders on this host. */
   inputs: string[];
   /** Differs when one of those has changed. */
@@ -62,7 +63,6 @@ export async function readMocks(request: MocksRequest, userData: UserData): Prom
   );
   const commands = await commandMocks(spec.commands, context, { packages: emptyPackages, routes });
   const parts = [...served, commands];
-  const snap = spec.commands?.snap;
   const hosts = hostsOf(routes, guest.proxy !== undefined);
   if (hosts.length > MAX_MOCKED_HOSTS)
     throw new UsageError(`the mocks are past the limit of ${MAX_MOCKED_HOSTS} hosts`, { location: locate() });
@@ -82,7 +82,7 @@ export async function readMocks(request: MocksRequest, userData: UserData): Prom
     hosts,
     emptyPackages,
     soughtCommands: commands.sought,
-    takesAnySnap: typeof snap === 'object' && !snap.script && !snap.exit,
+    emptySnaps: spec.commands?.snap ? listedPackages(userData, 'snaps') : [],
     inputs: [...fixtures.stamps.keys()],
     stamp: JSON.stringify([...fixtures.stamps].filter(([, stamp]) => stamp)),
     async overlay(): Promise<Overlay> {

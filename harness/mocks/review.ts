@@ -5,7 +5,7 @@ import { type Finding, newFinding, type Subject } from '../source/finding.js';
 import type { Location } from '../source/location.js';
 import type { UserData } from '../userdata/model.js';
 import type { Mocks } from './mocks.js';
-import { notChecked, unknownPackages } from './not-checked.js';
+import { notChecked } from './not-checked.js';
 import { idOf } from './part.js';
 import { mockLines, suggestMocks } from './suggest.js';
 import { isLacking, type MockRequest, type MockUse } from './use.js';
@@ -34,11 +34,7 @@ export function reviewMocks(
   const lines = sourceLines(userData);
   const placeOf = ({ url, booting }: MockRequest): Location =>
     (booting ? lineOf(url, lines)?.location : undefined) ?? { file: userData.payload.origin.file };
-  const problems = [
-    ...failures(use, placeOf),
-    ...missing(use.requests, placeOf),
-    ...unknownPackages(mocks, use, userData, lines),
-  ];
+  const problems = [...failures(use, placeOf), ...missing(use.requests, placeOf)];
   const told = mocks.each.map((mock) => ({ ...mock, said: describeUse(mock, use) }));
   // A base's mock may be there for another scenario.
   const unused = told.filter(({ said, isInherited }) => !said && !isInherited);

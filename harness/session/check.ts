@@ -24,7 +24,12 @@ export function checksAfterBoot(plan: Plan, hasFailed: boolean, ran?: readonly A
   const { scenario, content } = plan;
   // After a failed boot, the config's own checks would only say the same again.
   const isDerived = content && scenario.settings.config_checks && !hasFailed;
-  return [...(isDerived ? deriveChecks(content.userData, content.cloud, ran) : []), ...writtenChecks(plan)];
+  const derived = (isDerived ? deriveChecks(content.userData, content.cloud, ran) : []).map((one) =>
+    'package' in one.check && content?.mocks?.emptySnaps.includes(one.check.package)
+      ? { ...one, doubt: { reason: 'the mock of snap installs nothing', likely: true } }
+      : one,
+  );
+  return [...derived, ...writtenChecks(plan)];
 }
 
 /** `suffix` tells these checks from the same ones at another time. */

@@ -159,7 +159,11 @@ tool && greet && command -v ours
     apt: { 'https://apt.example': { packages: ['docker-ce'] } },
     commands: { docker: {}, tool: {}, greet: {}, ours: {} },
   };
-  const checks = [{ file: '/srv/installed', exists: true }, { package: 'hello', installed: true }, { mock: 'greet', count: 1 }];
+  const checks = [
+    { file: '/srv/installed', exists: true },
+    { package: 'hello', installed: true },
+    { mock: 'greet', count: 1 },
+  ];
   const { result } = await boot({ mocks, checks }, { 'user-data': script });
   expect(told(result)).toEqual(['command-failed user-data:2']);
   expect(result.findings[0].fix).toContain('comes_with');

@@ -5,6 +5,7 @@ import type { Route } from '../../harness/mocks/part.js';
 import { reviewMocks } from '../../harness/mocks/review.js';
 import { PACKAGE_NAME } from '../../harness/mocks/schema.js';
 import type { MockUse } from '../../harness/mocks/use.js';
+import { checksAfterBoot } from '../../harness/session/check.js';
 import type { UserData } from '../../harness/userdata/model.js';
 import { fuzzing } from '../support/fuzz.js';
 import { configOf, planWith, served } from './mocking.js';
@@ -55,7 +56,7 @@ test("what the cloud's image has is there from the start, and `comes_with` decid
 });
 
 async function review(commands: object, config: object, use: Partial<MockUse>) {
-  const { content } = await planWith({ commands }, { 'user-data': configOf(config), 'snap.sh': 'true\n' });
+  const { content } = await planWith({ commands }, { 'user-data': configOf(config) });
   const value = { requests: [], calls: {}, state: 'active', said: '', ...use };
   const { findings, notes } = reviewMocks({ value }, content, false);
   return [...findings.map(({ rule, line }) => `${rule}:${line}`), ...notes.filter((note) => /^not checked/.test(note))];
@@ -69,13 +70,17 @@ test('an install that a mock may have kept from running is not checked', async (
   expect(await review({ pm2: {} }, { runcmd: ['pm2 start'] }, use)).toEqual([]);
 });
 
-test('a mocked snap does not vouch for a package that apt lacks', async () => {
-  const use = { calls: { snap: { count: 2, first: ['wait system seed.loaded', 'install ngnix'] } } };
-  const note = 'not checked: whether the store has the snap ngnix';
-  expect(await review({ snap: {} }, { packages: ['jq', 'ngnix'] }, use)).toEqual(['mock-missing:4', note]);
-  expect(await review({ snap: {} }, { packages: [{ snap: ['ngnix'] }] }, use)).toEqual([note]);
-  expect(await review({ snap: {} }, { packages: ['ngnix'], runcmd: ['snap install ngnix'] }, use)).toEqual([note]);
-  expect(await review({ snap: 'snap.sh' }, { packages: ['ngnix'] }, use)).toEqual([]);
+test('a mocked snap answers only for what is listed as a snap, and the store is not checked', async () => {
+  const files = { 'user-data': configOf({ packages: ['ngnix', { snap: ['lxd'] }] }) };
+  const doubted = async (commands: object) =>
+    checksAfterBoot(await planWith({ commands }, files), false).map(({ doubt }) => Boolean(doubt));
+  expect([await doubted({ snap: {} }), await doubted({ docker: {} })]).toEqual([
+    [false, true],
+    [false, false],
+  ]);
+  const said = (...first: string[]) => review({ snap: {} }, {}, { calls: { snap: { count: 1, first } } });
+  expect(await said('install --channel 5 lxd --classic')).toEqual(['not checked: whether the store has the snap lxd']);
+  expect(await said('wait system seed.loaded')).toEqual([]);
 });
 
 test('any shell code gives names of packages and valid patterns', async () => {

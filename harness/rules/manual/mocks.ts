@@ -6,7 +6,7 @@ export const mocks = {
   sections: {
     Rules: {
       'mock-missing': [
-        'A mocked host was asked for something that no mock covers, and the real host could not be reached. What pip, npm and apt only look for, such as a newer pip, does not count. Also a request that went round its mock, and a name in `packages` that only the mock of snap accepted.',
+        'A mocked host was asked for something that no mock covers, and the real host could not be reached. What pip, npm and apt only look for, such as a newer pip, does not count. Also a request that went round its mock, by a proxy or another DNS server.',
         'Paste the lines that the finding gives, and supply the file. Use `{status: 404}` if the real host has nothing there.',
       ],
       'mock-failed': [
