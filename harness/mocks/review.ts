@@ -5,6 +5,7 @@ import { type Finding, newFinding, type Subject } from '../source/finding.js';
 import type { Location } from '../source/location.js';
 import type { UserData } from '../userdata/model.js';
 import type { Mocks } from './mocks.js';
+import { notChecked } from './not-checked.js';
 import { idOf } from './part.js';
 import { mockLines, suggestMocks } from './suggest.js';
 import { isLacking, type MockRequest, type MockUse } from './use.js';
@@ -45,6 +46,7 @@ export function reviewMocks(
       ...told.flatMap(({ key, said }) => (said ? `the mock of ${key} ${said}` : [])),
       ...(isCutShort && unused.length > 0 ? [`nothing used the mock of ${some(unused.map(({ key }) => key))}`] : []),
       ...(passedOn.size > 0 ? [`no mock covers ${some([...passedOn])}, so the real host answered`] : []),
+      ...notChecked(mocks, use),
     ],
     files: { [LOG]: formatUse(use) },
   };
