@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
@@ -120,6 +120,8 @@ test.each([
   [['missing.yaml'], 'no such file or folder: missing.yaml'],
   [['docs'], 'docs holds no .tf file'],
   [['scenario.yaml'], 'is a scenario already'],
+  [['web'], 'scenarios/web/scenario.yaml is a scenario already'],
+  [['docs/a.yaml', '--name', 'web'], 'bootcheck init scenarios/web/scenario.yaml'],
   [['main.tf'], 'name its folder'],
   [['--name', '../up'], 'cannot be the name of a scenario'],
   [['docs/a.yaml', '--resource', 'a.b'], 'are for a Terraform folder'],
@@ -127,11 +129,12 @@ test.each([
   const cwd = folderWith({
     'docs/a.yaml': '#cloud-config\n',
     'scenario.yaml': 'user_data: docs/a.yaml',
+    'scenarios/web/scenario.yaml': 'user_data: ../../docs/a.yaml',
     'main.tf': '',
   });
   expect(await bootcheck(['init', ...args], { cwd })).toMatchObject({
     exitCode: 2,
     stderr: expect.stringContaining(message),
   });
-  expect(existsSync(join(cwd, 'scenarios'))).toBe(false);
+  expect(readdirSync(join(cwd, 'scenarios'), { recursive: true })).toEqual(['web', 'web/scenario.yaml']);
 });
