@@ -59,10 +59,11 @@ const ARCHIVE_OF: Record<string, string> = {
     postgresql(-client|-server-dev)?-14(-[a-z\d-]+)? python3-distutils`,
 };
 
-/** Those of their makers' own repositories, and Red Hat's names. */
+/** Those of their makers' own repositories, Red Hat's names, and those with which a scenario injects a fault. */
 const NOT_IN_ARCHIVE = String.raw`
   docker-(ce(-.+)?|(buildx|compose)-plugin) containerd\.io kube(adm|let) terraform mongodb-org(-.+)? gitlab-[ce]e jenkins
-  elasticsearch grafana tailscale cloudflared google-chrome-stable httpd epel-release .+-devel`;
+  elasticsearch grafana tailscale cloudflared google-chrome-stable httpd epel-release .+-devel
+  .*(non-?exist|not-?exist|no-?such).*`;
 
 const MODULES = ['byobu', 'fan', 'keyboard', 'landscape', 'lxd', 'snap', 'ubuntu_drivers', 'ubuntu_pro', 'wireguard'];
 

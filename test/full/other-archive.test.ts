@@ -12,6 +12,8 @@ packages:
   - python-yaml # error package-not-found
   - docker-ce # error package-not-found
   - no-such-package # error package-not-found
+  - nonexistent-package # error package-not-found
+  - postgres # error package-not-found
   - Tree # error package-not-found
 runcmd:
   - neofetch # machine command-failed

@@ -61,7 +61,9 @@ def compare_with_archive(missing: list[str], known: list[str]) -> dict[str, Any]
         """A long name is that of a known family's member, or of a new program with known words behind it."""
         family, _, rest = name.partition("-")
         is_familiar = "-" not in rest or family in families or words.issuperset(WORD.findall(rest))
-        return is_familiar and NAME.fullmatch(name) is not None
+        # As `postgres` and `java` are: a product, whose packages have longer names.
+        is_product = name.isalpha() and any(other.startswith(name) for other in known)
+        return is_familiar and not is_product and NAME.fullmatch(name) is not None
 
     return {
         "nearest": {name: match for name, match in nearest.items() if match},
