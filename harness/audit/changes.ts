@@ -4,7 +4,7 @@ import { posix } from 'node:path';
 import * as z from 'zod';
 import { keysOf } from '../judge/cloud-init/attribution.js';
 import { TICK_SECONDS } from '../judge/history/clock.js';
-import { programsUnder, type RanCommand } from '../judge/history/commands.js';
+import { operandPaths, programsUnder, type RanCommand } from '../judge/history/commands.js';
 import type { Span } from '../judge/history/log.js';
 import { findKey, wholeWord } from '../judge/mentions.js';
 import { guestSeconds } from '../observe/facts.js';
@@ -17,6 +17,8 @@ import { nodeAt } from '../userdata/config-node.js';
 import type { Bootstrap } from './audit.js';
 
 const MAX_PATHS = 5000;
+/** Limit: targets of `cp -r` and `mv` that the audit searches besides its own folders. */
+const MAX_TARGETS = 100;
 
 export const changedFileSchema = z.object({
   path: z.string().max(4096),
@@ -63,6 +65,8 @@ export function hintsAtChanges({ userData, history, commands, lines }: Bootstrap
   });
   const named = [
     ...userData.files.flatMap(({ path }) => path ?? []),
+    ...commands.flatMap(({ opened }) => opened),
+    ...commands.filter((command) => does(command, 'writesFiles')).flatMap(pathsWrittenBy),
     ...commands.filter((command) => !installsPackages(command)).flatMap(({ args }) => args.flatMap(pathsIn)),
     ...lines.all.flatMap(({ text }) => pathsIn(text)),
   ];
@@ -73,7 +77,25 @@ export function hintsAtChanges({ userData, history, commands, lines }: Bootstrap
       end: endedAt + TICK_SECONDS,
       into: program === 'cp' ? args.at(-1)?.match(/^\/.*/)?.[0] : undefined,
     }));
-  return { times, copies, paths: [...new Set(named)].slice(0, MAX_PATHS), lines: lines.all.map(({ text }) => text) };
+  const targets = commands.filter(copiesFolders).flatMap((command) => operandPaths(command).slice(-1));
+  return {
+    times,
+    copies,
+    paths: [...new Set(named)].slice(0, MAX_PATHS),
+    targets: [...new Set(targets)].slice(0, MAX_TARGETS),
+    lines: lines.all.map(({ text }) => text),
+  };
+}
+
+function copiesFolders({ program, args }: RanCommand): boolean {
+  return program === 'mv' || (program === 'cp' && args.some((arg) => /^-\w*[rRa]|^--(recursive|archive)$/.test(arg)));
+}
+
+/** A copy's target may be a folder. */
+function pathsWrittenBy(command: RanCommand): string[] {
+  const operands = operandPaths(command);
+  const target = does(command, 'copiesFiles') ? operands.at(-1) : undefined;
+  return target ? [target, ...operands.slice(0, -1).map((path) => posix.join(target, posix.basename(path)))] : operands;
 }
 
 export function explainChange(file: ChangedFile, bootstrap: Bootstrap): Change {

@@ -6,7 +6,7 @@ import type { UserData } from '../userdata/model.js';
 import { lastCommandOf } from './last-command.js';
 import { scriptsRun, writtenLines } from './scripts.js';
 
-const FOLLOWER_FILES = '__init__ __main__ follower output pause programs ptrace record refusals shells starts tree'
+const FOLLOWER_FILES = '__init__ __main__ follower output paths pause programs ptrace record refusals shells starts tree'
   .split(' ')
   .map((name) => `bootcheck_trace/${name}.py`);
 

@@ -73,8 +73,18 @@ const refusalSchema = z.object({
   path: short,
 });
 
+/** A shell opened, tested or entered a path. That it only read one is known for a deployment's steps alone. */
+const pathSchema = z.object({
+  event: z.literal('path'),
+  ...inShell,
+  line: line.unwrap(),
+  path: short,
+  writes: z.boolean().optional(),
+});
+
 const recordSchema = z.discriminatedUnion('event', [
   refusalSchema,
+  pathSchema,
   startSchema,
   endSchema,
   noticeSchema,
@@ -87,6 +97,7 @@ const recordSchema = z.discriminatedUnion('event', [
 
 export type Notice = z.output<typeof noticeSchema>;
 export type Refusal = z.output<typeof refusalSchema>;
+export type PathUse = z.output<typeof pathSchema>;
 export type End = z.output<typeof endSchema>;
 
 /** One program in one process. A process that starts another program in its place has that as its `successor`. */
@@ -99,6 +110,8 @@ export interface Process extends z.output<typeof startSchema> {
   /** Of a watched shell: its script as it ran, and the files of this boot that it read, by path. */
   text?: string;
   files: Map<string, string>;
+  /** Of a watched shell, with those of its subshells. */
+  paths: PathUse[];
   /** Those of a program are known only if it failed. */
   refusals: Refusal[];
 }
@@ -140,6 +153,7 @@ export function readTrace(text: string, since: number): Trace {
           children: [],
           text: texts.get(record.textId),
           files: new Map(),
+          paths: [],
           refusals: [],
         };
         known.set(record.id, { process, parent, depth: depth + 1 });
@@ -148,6 +162,7 @@ export function readTrace(text: string, since: number): Trace {
         const roots = parent ? undefined : record.name ? trace.scripts : record.unit && trace.units;
         if (roots && roots.length < MAX_SCRIPTS) roots.push(process);
       } else if (record.event === 'refused') parent?.refusals.push(record);
+      else if (record.event === 'path') parent?.paths.push(record);
       else if (record.event !== 'read') parent?.children.push(record);
       else if (record.path) parent?.files.set(record.path, texts.get(record.textId) ?? '');
       else if (parent?.text !== undefined && parent.text.length < MAX_TEXT)

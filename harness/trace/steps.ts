@@ -24,6 +24,8 @@ export interface Step {
   status?: number;
   /** Of a command that failed. */
   output: string;
+  /** Those that the shell itself used for it: by a redirection, or as a builtin's operands. */
+  paths: { path: string; writes: boolean }[];
   /** Its failure ended its shell or subshell, which may have had more to do. */
   endsShell?: { shell: Process; cutsShort: boolean };
   /** This time round of each of `site.guards` and `site.loops`. */
@@ -79,6 +81,7 @@ function stepAt(site: Site, { event, fails = false }: Visit, time: number): Omit
     hasFailed: fails || kind === 'complaint' || Boolean(status),
     status: status ?? (fails ? Number(rest[0] ?? 1) : undefined),
     output,
+    paths: [],
   };
 }
 

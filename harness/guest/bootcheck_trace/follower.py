@@ -10,6 +10,7 @@ import time
 from typing import Any, NamedTuple
 
 from . import ptrace
+from .paths import PathWatcher
 from .pause import Pause
 from .ptrace import CONTINUE, request
 from .refusals import RefusalWatcher
@@ -43,6 +44,8 @@ class Follower:
     def __init__(self, tree: Tree, pid: int, plan: dict[str, Any], since: float) -> None:
         self.tree = tree
         self.shells = ShellWatcher(tree, since, set(plan["lines"]))
+        # Only a step of a deployment has a name, and only for its races does it matter what is read.
+        self.paths = PathWatcher(tree, plan["name"] is not None)
         self.pause = Pause(plan.get("pause"))
         self.refusals = RefusalWatcher(tree, plan["unwatched"])
         self.starts = Starts(tree, self.shells, self.refusals, self.pause, plan)
@@ -106,6 +109,7 @@ class Follower:
         elif number == ptrace.AT_CALL:
             call = ptrace.system_call(pid)
             self.shells.at_call(process, call)
+            self.paths.at_call(process, call)
             self.refusals.at_call(pid, process, call)
             self.go_on(pid, self.pause.at_call(process, call))
         elif event == ptrace.STOP and number in STOP_SIGNALS:

@@ -15,10 +15,16 @@ ANY_TASK = 0x40000000
 # Tell system calls from signals, and stop at forks, clones and execs. Without EXITKILL, all go on if we die.
 OPTIONS = 0x1F
 CALL_NAMES = {
-    "x86_64": {0: "read", 1: "write", 257: "open"},
+    "x86_64": {0: "read", 1: "write", 2: "old open", 257: "open"},
     "aarch64": {63: "read", 64: "write", 56: "open"},
 }.get(os.uname().machine, {})
 ENTERING = 1
+# The calls that open, look at or enter a path, each with the argument that holds it.
+PATH_ARGUMENTS = {
+    "x86_64": {2: 0, 4: 0, 6: 0, 21: 0, 80: 0, 89: 0, 257: 1, 262: 1, 267: 1, 269: 1, 332: 1, 439: 1},
+    "aarch64": {48: 1, 49: 0, 56: 1, 78: 1, 79: 1, 291: 1, 439: 1},
+}.get(os.uname().machine, {})
+MAX_PATH_BYTES = 256
 
 request = ctypes.CDLL(None, use_errno=True).ptrace
 request.argtypes = [ctypes.c_long] * 4
@@ -57,6 +63,13 @@ def memory(pid: int, start: int, length: int) -> bytes:
     """Not from /proc, which a script can close to us by setting Yama's strictest scope."""
     words = (request(PEEK, pid, at, 0) for at in range(start & ~7, start + length, 8))
     return b"".join(struct.pack("l", word) for word in words)[start & 7 :][:length]
+
+
+def text_at(pid: int, address: int) -> str:
+    text = b""
+    while b"\0" not in text and len(text) < MAX_PATH_BYTES:
+        text += memory(pid, address + len(text), 32)
+    return text.partition(b"\0")[0].decode(errors="replace")
 
 
 def read(path: str, most: int = 4096, start: int = 0) -> bytes:

@@ -18,6 +18,7 @@ ROOM = {
     "output": 2 << 20,
     "failure": 4 << 20,
     "script": 3 << 20,
+    "path": 1 << 20,
     "program's own": 512 << 10,
     "program's failure": 512 << 10,
 }

@@ -18,10 +18,8 @@ STOPS_OF_A_PROGRAM = 2400
 STOPS_OF_A_LINE = 20_000
 # Limit: such stops in one boot.
 STOPS_OF_A_BOOT = 150_000
-MAX_PATH_BYTES = 256
 
 # Each call's number on x86_64 and on aarch64.
-OPENING = "2 - 0|4 - 0|6 - 0|21 - 0|257 56 1|262 79 1|269 48 1|439 439 1|332 291 1|89 - 0|267 78 1"
 CALLS = {
     "mount": "165 40|166 39|428 428|429 429|430 430|431 431|432 432|179 60",
     "swap": "167 224|168 225",
@@ -38,13 +36,11 @@ DENIED = (errno.EPERM, errno.EACCES, errno.EROFS)
 NETLINK, NETLINK_ERROR = 16, 2
 
 
-def numbers_in(table: str) -> dict[int, list[str]]:
+def numbers_in(table: str) -> list[int]:
     rows = [row.split() for row in table.split("|")] if COLUMN is not None else []
-    return {int(row[COLUMN or 0]): row[2:] for row in rows if row[COLUMN or 0] != "-"}
+    return [int(row[COLUMN or 0]) for row in rows if row[COLUMN or 0] != "-"]
 
 
-# By the call's number: which argument is its path.
-PATH_ARGUMENTS = {number: int(index) for number, (index,) in numbers_in(OPENING).items()}
 KINDS = {number: kind for kind, table in CALLS.items() for number in numbers_in(table)}
 
 
@@ -95,11 +91,11 @@ def refusal_in(pid: int, entry: tuple[int, ...], code: int) -> tuple[str | None,
     """Its kind, if this end of a call is one; its error; and its path."""
     _, number, *args = entry
     kind = KINDS.get(number)
-    if number in PATH_ARGUMENTS and code in (*DENIED, errno.ENOENT):
-        address = args[PATH_ARGUMENTS[number]]
+    if number in ptrace.PATH_ARGUMENTS and code in (*DENIED, errno.ENOENT):
+        address = args[ptrace.PATH_ARGUMENTS[number]]
         if ptrace.memory(pid, address, 4) in (b"/pro", b"/sys", b"/dev", b"/boo", b"/lib", b"/usr"):
             is_library = ptrace.memory(pid, address, 12).startswith((b"/usr/s", b"/usr/lib/loc", b"/usr/local"))
-            path = "" if is_library else text_at(pid, address)
+            path = "" if is_library else ptrace.text_at(pid, address)
             return ("file" if KERNELS_OWN.match(path) else None), code, path
     if kind == "netlink":
         code = netlink_error(pid, args[1]) if code < 0 else 0
@@ -113,13 +109,6 @@ def refusal_in(pid: int, entry: tuple[int, ...], code: int) -> tuple[str | None,
         code,
         "",
     )
-
-
-def text_at(pid: int, address: int) -> str:
-    text = b""
-    while b"\0" not in text and len(text) < MAX_PATH_BYTES:
-        text += ptrace.memory(pid, address + len(text), 32)
-    return text.partition(b"\0")[0].decode(errors="replace")
 
 
 def netlink_error(pid: int, header: int) -> int:

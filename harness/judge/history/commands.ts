@@ -1,4 +1,5 @@
 // Every command that ran, with its real arguments, for those who ask what a bootstrap did to the machine.
+import { posix } from 'node:path';
 import type { Action } from '../../checks/derive/undoing.js';
 import { commandOfWords } from '../../shell/command.js';
 import type { Invocation } from '../../shell/invocation.js';
@@ -19,6 +20,8 @@ export interface RanCommand extends Invocation {
   input: string;
   /** The files that its redirections write to, as they are written. */
   outputs: { path: string; appends: boolean }[];
+  /** The same files, as the shell opened them. */
+  opened: string[];
   startedAt: number;
   endedAt: number;
   hasFailed: boolean;
@@ -43,7 +46,7 @@ export function commandsRun(history: History): RanCommand[] {
 function readCommands({ runs, unitRuns, now }: History): RanCommand[] {
   const commands = [...runs, ...unitRuns].flatMap((root) =>
     placesIn(root).flatMap((place): RanCommand[] => {
-      const { command, site, startedAt, endedAt = now, hasFailed, process, event } = place.step;
+      const { command, site, startedAt, endedAt = now, hasFailed, process, event, paths } = place.step;
       if (callsBy(place).some(({ steps }) => steps.length > 0) || (!event && site.node.type !== 'Command')) return [];
       const redirects = 'redirects' in site.node ? site.node.redirects : [];
       const outputs = redirects.flatMap((redirect) =>
@@ -58,6 +61,7 @@ function readCommands({ runs, unitRuns, now }: History): RanCommand[] {
         text: quoteOf(place.step),
         statement: textOf(place.step),
         outputs,
+        opened: paths.flatMap(({ path, writes }) => (writes ? path : [])),
       };
       const traits = { isTested: site.guards.some(({ isTested }) => isTested), isRepeated: isRepeated(root) };
       return [{ ...command, ...written, ...traits, startedAt, endedAt, hasFailed, process }];
@@ -71,6 +75,12 @@ export function programsUnder({ process }: Pick<RanCommand, 'process'>): (Invoca
   return (process ? withDescendants(process) : []).flatMap(({ args, folder = '/' }) =>
     args ? { ...commandOfWords(args), folder } : [],
   );
+}
+
+/** Its operands, each taken for a path from its working folder. */
+export function operandPaths({ args, process }: RanCommand): string[] {
+  const operands = process ? args.filter((arg) => /^[^-\0][^\0\n]*$/.test(arg)) : [];
+  return operands.map((arg) => posix.resolve(process?.folder ?? '/', arg));
 }
 
 /** Every program of the bootstrap, at the user's line that led to it. Undefined unless all of it was followed. */

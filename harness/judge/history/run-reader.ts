@@ -8,6 +8,7 @@ import { buildFlow } from '../../trace/flow/build.js';
 import type { Flow } from '../../trace/flow/graph.js';
 import { Library } from '../../trace/flow/library.js';
 import { Origins } from '../../trace/origins.js';
+import { addPaths } from '../../trace/paths.js';
 import { type Notice, type Process, processesIn } from '../../trace/records.js';
 import { mapSavedScript, Source } from '../../trace/source.js';
 import { stepsOf } from '../../trace/steps.js';
@@ -84,6 +85,7 @@ export class RunReader {
         run,
         events.filter(({ kind, output }) => kind !== 'complaint' || !isForeign(output, run)),
       );
+      addPaths(run.steps, process.paths);
     }
     const byProcess = new Map(run.steps.map((step) => [step.process, step]));
     const programs = isShell ? events.flatMap((event) => event.process ?? []) : processesIn(process);

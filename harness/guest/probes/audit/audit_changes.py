@@ -12,7 +12,8 @@ from typing import Any
 
 from boot_system import first_boot_began, read_text, run
 
-# Each with how deep it is searched. Beyond the first few, a bootstrap may have unpacked anything.
+# Each with how deep all its files count. Below that a bootstrap may have unpacked anything, so only those count whose
+# name the user-data has.
 FOLDERS = {
     "/etc": 8,
     "/usr/lib/systemd/system": 2,
@@ -28,6 +29,8 @@ FOLDERS = {
 NOT_SEARCHED = ("node_modules", ".git", ".cache", "site-packages", "dist-packages", "certs", "alternatives")
 # Limit: entries that the audit searches under each of its folders, such as /opt.
 MAX_ENTRIES_OF_A_FOLDER = 20_000
+# Limit: entries that it searches, by their names alone, in the deeper levels of such a folder.
+MAX_DEEP_ENTRIES = 200_000
 # Limit: changed files that the audit judges.
 MAX_CHANGES = 3000
 # Limit: commands such as `tar` and `cp -p` whose files the audit finds although they keep an old time.
@@ -42,6 +45,7 @@ class Changes:
         self.since = first_boot_began()
         # Those of the user-data.
         self.lines: list[str] = args["lines"]
+        self.words = set(re.findall(r"[\w.@+-]+", "\n".join(self.lines)))
         self.is_cut = len(args["copies"]) > MAX_COPIES
         self.all: dict[str, os.stat_result] = {}
         self.times: dict[str, float] = {}
@@ -57,6 +61,9 @@ class Changes:
         }
         for path in self.named:
             self.note(path)
+        for folder in args["targets"]:
+            if not f"{folder}/".startswith(tuple(f"{top}/" for top in FOLDERS)) and folder != "/":
+                self.search(folder, 0)
         self.note_copies()
         own = [
             path
@@ -68,16 +75,17 @@ class Changes:
 
     def search(self, top: str, depth: int) -> None:
         folders = collections.deque([(top, depth)])
-        left = MAX_ENTRIES_OF_A_FOLDER
-        while folders and left > 0:
+        seen = 0
+        while folders and seen < (MAX_ENTRIES_OF_A_FOLDER if folders[0][1] > 0 else MAX_DEEP_ENTRIES):
             folder, depth = folders.popleft()
             with contextlib.suppress(OSError), os.scandir(folder) as entries:
                 for entry in entries:
-                    left -= 1
-                    if not entry.is_dir(follow_symlinks=False):
+                    seen += 1
+                    if entry.is_dir(follow_symlinks=False):
+                        if entry.name not in NOT_SEARCHED:
+                            folders.append((entry.path, depth - 1))
+                    elif depth > 0 or entry.name in self.words:
                         self.note(entry.path)
-                    elif depth > 1 and entry.name not in NOT_SEARCHED:
-                        folders.append((entry.path, depth - 1))
         self.is_cut |= bool(folders)
 
     def note(self, path: str) -> None:

@@ -90,7 +90,8 @@ def parse_documents(changes: Changes, args: dict[str, Any]) -> list[dict[str, An
     mentioned = "\n".join(changes.lines)
     faults = []
     for name, form in args["formats"].items():
-        paths = [path for path in changes.matching(form["files"]) if os.path.basename(path) in mentioned]
+        changed = changes.matching(form["files"])
+        paths = [path for path in changed if path in changes.named or os.path.basename(path) in mentioned]
         for path in paths[:MAX_DOCUMENTS]:
             text = text_of(path)
             if not text.strip() or changes.all[path].st_size > MAX_TEXT_BYTES or re.search(form["dialect"], text):
