@@ -4,7 +4,7 @@ import { posix } from 'node:path';
 import * as z from 'zod';
 import { keysOf } from '../judge/cloud-init/attribution.js';
 import { TICK_SECONDS } from '../judge/history/clock.js';
-import { operandPaths, programsUnder, type RanCommand } from '../judge/history/commands.js';
+import { copiedTo, operandPaths, programsUnder, type RanCommand } from '../judge/history/commands.js';
 import type { Span } from '../judge/history/log.js';
 import { findKey, wholeWord } from '../judge/mentions.js';
 import { guestSeconds } from '../observe/facts.js';
@@ -91,11 +91,9 @@ function copiesFolders({ program, args }: RanCommand): boolean {
   return program === 'mv' || (program === 'cp' && args.some((arg) => /^-\w*[rRa]|^--(recursive|archive)$/.test(arg)));
 }
 
-/** A copy's target may be a folder. */
 function pathsWrittenBy(command: RanCommand): string[] {
   const operands = operandPaths(command);
-  const target = does(command, 'copiesFiles') ? operands.at(-1) : undefined;
-  return target ? [target, ...operands.slice(0, -1).map((path) => posix.join(target, posix.basename(path)))] : operands;
+  return does(command, 'copiesFiles') ? copiedTo(operands) : operands;
 }
 
 export function explainChange(file: ChangedFile, bootstrap: Bootstrap): Change {

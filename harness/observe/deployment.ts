@@ -10,11 +10,11 @@ import { guestSeconds } from './facts.js';
 const LATE_WORK = `${GUEST_HOME}/late_work.py`;
 
 const madeSchema = z.object({
-  kind: z.enum(['path', 'account', 'port']),
+  kind: z.enum(['path', 'change', 'account', 'port']),
   name: z.string().max(4096),
   time: guestSeconds,
 });
-/** Something that came to be after cloud-init's first stage. */
+/** Something that came to be, or a file that changed, after cloud-init's first stage. */
 export type Made = z.output<typeof madeSchema>;
 
 /** A task that Ansible ran on the guest. */

@@ -148,6 +148,12 @@ const EFFECTS = {
   makesFiles: ['touch|tee|cp|mv|install|ln|curl|wget'],
   /** It is told which files to write or to change. */
   writesFiles: ['tee|cp|mv|install|ln|crontab', { programs: 'sed|perl', with: ['-\\w*i.*|--in-place.*'] }],
+  /** It leaves the rest of a file as it was. */
+  editsFiles: [
+    'chmod|chown|chgrp|touch',
+    { programs: 'tee', with: ['-\\w*a\\w*|--append'] },
+    { programs: 'sed|perl', with: ['-\\w*i.*|--in-place.*'] },
+  ],
   /** What it prints is the user's own text, or made from that. */
   printsText: ['cat|echo|printf|sed|awk|envsubst|jq|base64'],
   removesFiles: ['rm|mv|shred|unlink|rmdir'],

@@ -21,10 +21,13 @@ export interface Act {
   programs: Invocation[];
   /** The files and folders that it named, or worked in. */
   paths: string[];
+  /** It only adds to them or edits them in place, so it does not depend on what else they hold. */
+  onlyEdits?: boolean;
   /** It is tried until it works, so it waits for what it needs. */
   isRetried: boolean;
 }
 
+const EDITING_MODULES = /^(lineinfile|blockinfile|replace|ini_file|file)$/;
 const RETRIES_ITSELF = /^--(retry-connrefused|retry-all-errors)$/;
 
 export function actsOf(step: DeploymentStep, index: number, { runs, rehearsal }: History): Act[] {
@@ -47,7 +50,7 @@ export function actsOf(step: DeploymentStep, index: number, { runs, rehearsal }:
 }
 
 function ofPlace(place: Place): Act {
-  const { command, site, process } = place.step;
+  const { command, site, process, paths } = place.step;
   const { node, source } = site;
   // The user's own scripts speak for themselves, and a package's scripts use whatever is there.
   const isOpened = callsBy(place).length > 0 || does(command, 'managesPackages');
@@ -56,6 +59,7 @@ function ofPlace(place: Place): Act {
   const targets = ('redirects' in node ? node.redirects : []).flatMap((it) =>
     it.type === 'Redirect' && it.target ? it.target.value : [],
   );
+  const appends = 'redirects' in node && node.redirects.some(({ operator }) => operator.endsWith('>>'));
   const written = site.words.length > 0 ? site.words : [source.quote(node)];
   const named = does(command, 'prints') || isOpened ? [] : written;
   return {
@@ -67,7 +71,11 @@ function ofPlace(place: Place): Act {
       command,
       ...(isOpened ? chain.slice(0, 1) : chain).flatMap(({ args }) => (args ? wholeOf(args) : [])),
     ],
-    paths: [...named, ...(does(command, 'prints') ? [] : words), ...targets, process?.folder ?? ''].flatMap(pathsIn),
+    paths: [
+      ...[...named, ...(does(command, 'prints') ? [] : words), ...targets, process?.folder ?? ''].flatMap(pathsIn),
+      ...paths.map(({ path }) => path),
+    ],
+    onlyEdits: does(command, 'editsFiles') || (appends && (does(command, 'prints') || command.args.length === 0)),
     isRetried:
       command.args.some((arg) => RETRIES_ITSELF.test(arg)) ||
       withCallers(place).some(({ step }) => step.site.loops.some(({ mayRetry, sleeps }) => mayRetry && sleeps)),
@@ -95,7 +103,8 @@ function ofTask({ location, name, module, args, retries }: AnsibleTask, fallback
   return commands.map(({ program, args: words }) => {
     const command = commandOfWords([program, ...words]);
     const paths = [program, ...words, ...given('chdir')].flatMap(pathsIn);
-    return { ...task, command, programs: [command, owners], paths };
+    const onlyEdits = EDITING_MODULES.test(module) || does(command, 'editsFiles');
+    return { ...task, command, programs: [command, owners], paths, onlyEdits };
   });
 }
 

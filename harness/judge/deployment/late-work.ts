@@ -1,14 +1,15 @@
-// What the user-data makes after a step can have started, each with the line that makes it.
+// What the user-data makes or changes after a step can have started, each with the line that makes it.
 
 import { posix } from 'node:path';
 import type { Made } from '../../observe/deployment.js';
 import { PACKAGES_MODULE } from '../../observe/module-names.js';
 import { does } from '../../shell/programs.js';
 import type { Location } from '../../source/location.js';
+import { nodeAt } from '../../userdata/config-node.js';
 import { withoutSteps } from '../../userdata/steps.js';
 import { keysOf } from '../cloud-init/attribution.js';
 import { TICK_SECONDS } from '../history/clock.js';
-import { commandsRun, programsUnder, type RanCommand } from '../history/commands.js';
+import { commandsRun, copiedTo, operandPaths, programsUnder, type RanCommand } from '../history/commands.js';
 import type { History } from '../history/history.js';
 import { findKey, findMention, wholeWord } from '../mentions.js';
 import type { Act } from './acts.js';
@@ -23,6 +24,8 @@ export interface Need {
   isFromPackage?: boolean;
   /** Set for a file or a folder. */
   path?: string;
+  /** The file was there before. */
+  isChange?: boolean;
 }
 
 export class LateWork {
@@ -35,7 +38,7 @@ export class LateWork {
     for (const made of history.rehearsal?.made ?? []) {
       const [, folder, name] = /^(?:.*\/(s?bin|systemd\/system))\/([^/]+)$/.exec(made.name) ?? [];
       this.#made.set(`${made.kind} ${made.name}`, made);
-      if (folder) this.#made.set(`${folder.endsWith('bin') ? 'program' : 'unit'} ${name}`, made);
+      if (folder && made.kind === 'path') this.#made.set(`${folder.endsWith('bin') ? 'program' : 'unit'} ${name}`, made);
     }
     const began = history.facts?.steps?.map(({ startedAt }) => startedAt) ?? [];
     const firstStep = Math.min(...began);
@@ -50,7 +53,7 @@ export class LateWork {
   }
 
   /** What of it this act used. */
-  neededBy({ programs, paths }: Act): Need[] {
+  neededBy({ programs, paths, onlyEdits }: Act): Need[] {
     const argsOf = (effect: Parameters<typeof does>[1]): string[] =>
       programs.filter((program) => does(program, effect)).flatMap(({ args }) => args);
     const ports = programs.flatMap(({ args }) => args.flatMap((arg) => portIn(arg) ?? []));
@@ -61,13 +64,47 @@ export class LateWork {
       ...paths.flatMap((path) => this.#nearest(path) ?? []),
       ...ports.map((port) => `port ${port}`),
     ];
-    return [...new Set(names)].flatMap((name) => this.#needOf(name) ?? []);
+    return [
+      ...[...new Set(names)].flatMap((name) => this.#needOf(name) ?? []),
+      ...[...new Set(paths)].flatMap((path) => this.#changeOf(path, onlyEdits) ?? []),
+    ];
+  }
+
+  /** Only a change that the user-data asks for by name or by a key: packages and logs change much else. */
+  #changeOf(path: string, onlyEdits = false): Need | undefined {
+    const real = realPathOf(path);
+    const { time } = this.#made.get(`change ${real}`) ?? {};
+    if (time === undefined) return undefined;
+    const { userData } = this.history;
+    const isIt = (other = ''): boolean => realPathOf(other) === real;
+    const change = (madeAt: Location | undefined, isEdit: boolean, at = time): Need | undefined =>
+      // Two edits leave the same in either order.
+      madeAt && !(isEdit && onlyEdits) ? { what: real, time: at, madeAt, isChange: true } : undefined;
+    const writers = this.#commands.filter(
+      (command) => !command.isRepeated && !command.hasFailed && filesChangedBy(command, time).some(isIt),
+    );
+    const replacer = writers.findLast((command) => replaces(command));
+    const writer = (onlyEdits && replacer) || writers.at(-1);
+    if (writer) return change(writer.location, writer !== replacer, writer.endedAt);
+    const entry = userData.files.findLast((file) => file.defer && isIt(file.path));
+    if (entry) return change(nodeAt(entry.node, 'path')?.location, entry.append);
+    const module = real.startsWith('/etc/') ? this.#moduleAt(time + TICK_SECONDS / 4, 0) : undefined;
+    return module && module !== PACKAGES_MODULE ? change(findKey(userData, keysOf(module)), true) : undefined;
+  }
+
+  #moduleAt(time: number, slack: number): string | undefined {
+    const { boots, now } = this.history;
+    return boots
+      .flatMap(({ spans }) => spans)
+      .findLast(
+        ({ module, start, end = now }) =>
+          module && !module.startsWith('scripts_') && start - slack <= time && time <= end + slack,
+      )?.module;
   }
 
   /** The path itself, or the deepest of its folders that is new. */
   #nearest(path: string): string | undefined {
-    const real = path.replace(/^\/(s?bin|lib)\//, '/usr$&').replace(/^\/var\/run\//, '/run/');
-    for (let at = posix.normalize(real); at !== '/'; at = posix.dirname(at))
+    for (let at = realPathOf(path); at !== '/'; at = posix.dirname(at))
       if (this.#made.has(`path ${at}`)) return `path ${at}`;
     return undefined;
   }
@@ -75,7 +112,7 @@ export class LateWork {
   #needOf(key: string): Need | undefined {
     const made = this.#made.get(key);
     if (!made) return undefined;
-    const { boots, userData, now } = this.history;
+    const { userData } = this.history;
     const [kind = '', name = ''] = key.split(/ (.*)/s);
     const naming = made.kind === 'account' ? this.#commands.find(({ args }) => args.includes(name)) : undefined;
     const time = naming?.endedAt ?? made.time;
@@ -85,11 +122,7 @@ export class LateWork {
       naming ??
       running.findLast(({ text }) => text.includes(posix.basename(name))) ??
       running.findLast(({ process }) => process);
-    const module = boots
-      .flatMap(({ spans }) => spans)
-      .findLast(
-        ({ module, start, end = now }) => module && !module.startsWith('scripts_') && covers(start, end),
-      )?.module;
+    const module = this.#moduleAt(time, TICK_SECONDS);
     const madeAt =
       command?.location ??
       (module ? findKey(userData, keysOf(module)) : undefined) ??
@@ -98,6 +131,24 @@ export class LateWork {
     const isFromPackage = command ? installs(command) : module === PACKAGES_MODULE;
     return madeAt && { what, time, madeAt, isFromPackage, path: kind === 'path' ? name : undefined };
   }
+}
+
+function realPathOf(path: string): string {
+  return posix.normalize(path.replace(/^\/(s?bin|lib)\//, '/usr$&').replace(/^\/var\/run\//, '/run/'));
+}
+
+/** Of a program that is not known, those that it named while it was at work at `time`. */
+function filesChangedBy(command: RanCommand, time: number): string[] {
+  const { opened, startedAt, endedAt } = command;
+  const operands = operandPaths(command);
+  if (does(command, 'copiesFiles')) return [...opened, ...copiedTo(operands)];
+  const wasAtWork = startedAt - TICK_SECONDS <= time && time <= endedAt && !does(command, 'asks', 'printsText');
+  return [...opened, ...(wasAtWork || does(command, 'writesFiles', 'editsFiles') ? operands : [])];
+}
+
+function replaces(command: RanCommand): boolean {
+  const overwrites = command.opened.length > 0 && !command.outputs.some(({ appends }) => appends);
+  return !does(command, 'editsFiles') && (overwrites || does(command, 'writesFiles', 'fetches'));
 }
 
 function installs(command: RanCommand): boolean {

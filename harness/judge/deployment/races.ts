@@ -108,7 +108,7 @@ function describe({ act, need, isNarrow }: Race, { name, by }: DeploymentStep): 
   const at = formatLocation(need.madeAt);
   const clause = need.what.endsWith(' lock')
     ? `which the user-data holds at ${at}`
-    : `which the user-data makes at ${at}`;
+    : `which the user-data ${need.isChange ? 'changes' : 'makes'} at ${at}`;
   const message = `${act.text} needs ${need.what}, ${clause}
 ${name} does not wait for cloud-init, so it ${isNarrow ? 'may fail on some days' : 'works only on the days when cloud-init is first'}`;
   return newFinding('step-races', act.location, message, {

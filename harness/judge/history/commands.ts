@@ -83,6 +83,12 @@ export function operandPaths({ args, process }: RanCommand): string[] {
   return operands.map((arg) => posix.resolve(process?.folder ?? '/', arg));
 }
 
+/** Where a copy with these operands may have put its files: the last can be a folder. */
+export function copiedTo(operands: readonly string[]): string[] {
+  const target = operands.at(-1);
+  return target ? [target, ...operands.slice(0, -1).map((path) => posix.join(target, posix.basename(path)))] : [];
+}
+
 /** Every program of the bootstrap, at the user's line that led to it. Undefined unless all of it was followed. */
 export function actionsIn({ traced, gaps }: History, commands: readonly RanCommand[]): Action[] | undefined {
   if (!traced || gaps.losses.length > 0) return undefined;

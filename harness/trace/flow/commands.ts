@@ -53,7 +53,9 @@ export function layCommand(layout: Layout, node: Command, outer: Context, exits:
   const around = isTested ? { ...outer, guards: [...outer.guards, { isTolerant: true, isTested: true }] } : outer;
   // An assignment has the status of its last substitution.
   const last = node.name ? undefined : { ok: point, failed: exits.failed };
-  return layout.expansions(node, around, calls.length > 0 ? anyOf(...calls, point) : point, last);
+  // `.` is a command that ran too, since it read a file.
+  const entries = calls.length > 0 && /^(\.|source)$/.test(words[0] ?? '') ? [{ ...anyOf(...calls), site: point.site }] : calls;
+  return layout.expansions(node, around, calls.length > 0 ? anyOf(...entries, point) : point, last);
 }
 
 function useOf(name: string | undefined, { returns, shell, use }: Context): Use {

@@ -1,4 +1,4 @@
-"""What cloud-init made after its first stage, which is the earliest that a step of a deployment can start.
+"""What cloud-init made or changed after its first stage, which is the earliest that a step of a deployment can start.
 
 Run as a program at that moment, it notes what is there already.
 """
@@ -12,6 +12,7 @@ import grp
 import json
 import os
 import pwd
+import stat
 import struct
 import time
 from typing import Any
@@ -56,6 +57,14 @@ def birth_of(path: str) -> float:
     return float(born + born_nanoseconds / 1e9 if known & BIRTH else changed + changed_nanoseconds / 1e9)
 
 
+def change_of(path: str) -> float:
+    """When a plain file, or a link, last changed in any way."""
+    with contextlib.suppress(OSError):
+        about = os.lstat(path)
+        return about.st_ctime if stat.S_ISREG(about.st_mode) or stat.S_ISLNK(about.st_mode) else 0
+    return 0
+
+
 def start_of(pid: int) -> float:
     with contextlib.suppress(OSError), open(f"/proc/{pid}/stat") as file:
         since_boot = int(file.read().rpartition(")")[2].split()[19]) / os.sysconf("SC_CLK_TCK")
@@ -69,11 +78,14 @@ def probe(_args: Any, emit: Any) -> list[dict[str, Any]]:
     with open(BEFORE) as file:
         before = json.load(file)
     old_paths, old_accounts = set(before["paths"]), set(before["accounts"])
-    paths = [path for path in all_paths() if path not in old_paths][:MAX_TOLD]
+    now = all_paths()
+    paths = [path for path in now if path not in old_paths][:MAX_TOLD]
+    changes = [(path, change_of(path)) for path in now if path in old_paths]
     accounts_changed = max(os.stat(path).st_mtime for path in ("/etc/passwd", "/etc/group"))
     servers = [one for one in list_sockets.probe(None, emit) if one["protocol"] == "tcp" and one["pids"]]
     made = [
         *(("path", path, birth_of(path)) for path in paths),
+        *[("change", path, at) for path, at in changes if at > before["time"]][:MAX_TOLD],
         *(("account", name, accounts_changed) for name in sorted(set(accounts()) - old_accounts)),
         *(("port", str(one["port"]), min(map(start_of, one["pids"]))) for one in servers),
     ]
