@@ -49,6 +49,8 @@ export const factsSchema = z.object({
   hostname: text,
   osRelease: text,
   userDataHash: text,
+  /** The user-data with all that it included: its config's keys, and the files and scripts that it wrote. */
+  merged: z.object({ keys: z.array(z.string().max(200)), files: z.array(z.string().max(2000)) }).nullish(),
   /** The instance ids that cloud-init has seen on this disk. */
   instances: z.array(z.string()),
   fullDisks: z.array(z.string()),

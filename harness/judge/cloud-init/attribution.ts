@@ -1,5 +1,6 @@
 import type { History } from '../history/history.js';
-import { findKey, findWrittenFile } from '../mentions.js';
+import { mayInclude } from '../history/included.js';
+import { findKey, findWrittenFile, wholeWord } from '../mentions.js';
 import { findInclude } from './parts.js';
 import { type Problem, wordsOfProblem } from './problems.js';
 
@@ -49,19 +50,22 @@ export function keysOf(module: string): string[] {
   return KEYS[module] ?? [module];
 }
 
-// With an `#include` or a part handler the host cannot see the whole config, so every module counts as the user-data's.
 /** Whether the user-data caused this problem, and not the image. */
-export function isTheUsers(problem: Problem, all: readonly Problem[], { userData }: History): boolean {
+export function isTheUsers(problem: Problem, all: readonly Problem[], history: History): boolean {
+  const { userData } = history;
   const { text, module, step, level } = problem;
   if (PLATFORM_NOISE.some((pattern) => pattern.test(text))) return false;
   // An `#include` is fetched before the user-data is said to be read.
   if (problem.isEarly) return findInclude(userData, problem) !== undefined;
   if (all.some((other) => other.isEarly && other.text === text) || /\/consume-vendor-data/.test(step ?? ''))
     return false;
-  if (userData.incomplete || findWrittenFile(userData, wordsOfProblem(problem))) return true;
-  if (/^Could not find module named/.test(text)) {
-    return findKey(userData, ['cloud_init_modules', 'cloud_config_modules', 'cloud_final_modules']) !== undefined;
-  }
+  const words = wordsOfProblem(problem);
+  const namesAny = (paths: string[]): boolean => paths.some((path) => wholeWord(path).test(words));
+  if (findWrittenFile(userData, words) || mayInclude(history, ({ files }) => namesAny(files))) return true;
+  const hasAny = (wanted: string[]): boolean =>
+    findKey(userData, wanted) !== undefined || mayInclude(history, ({ keys }) => wanted.some((key) => keys.includes(key)));
+  if (/^Could not find module named/.test(text))
+    return hasAny(['cloud_init_modules', 'cloud_config_modules', 'cloud_final_modules']);
   if (level === 'DEPRECATED' && !module) return /^Deprecated cloud-config/.test(text);
-  return module === undefined || findKey(userData, keysOf(module)) !== undefined;
+  return module === undefined || hasAny(keysOf(module));
 }

@@ -56,7 +56,7 @@ export function readHistory(evidence: BootEvidence, expectation: BootExpectation
   );
   const startOf = (boot: Boot): number => boot.records[0]?.time ?? since;
   const { scripts, units, ...gaps } = readTrace(facts?.trace ?? '', boots[0] ? startOf(boots[0]) : since);
-  const reader = new RunReader(userData);
+  const reader = new RunReader(userData, facts);
   const bootOf = ({ time }: Process): number => Math.max(1, boots.findLastIndex((boot) => startOf(boot) <= time) + 1);
   const runs = scripts.flatMap((process) => reader.read(process, bootOf(process)) ?? []);
   // Of a unit that was started again, the last try counts.

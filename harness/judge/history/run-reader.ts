@@ -1,5 +1,6 @@
 // Finds the user's scripts in the tree of processes, and ties what each did to its lines.
 import { posix } from 'node:path';
+import type { BootFacts } from '../../observe/facts.js';
 import type { GuestStep } from '../../source/deployment.js';
 import type { Location } from '../../source/location.js';
 import { eventsOf, type ShellEvent } from '../../trace/events.js';
@@ -13,6 +14,7 @@ import { type Notice, type Process, processesIn } from '../../trace/records.js';
 import { mapSavedScript, Source } from '../../trace/source.js';
 import { stepsOf } from '../../trace/steps.js';
 import type { UserData } from '../../userdata/model.js';
+import { mayIncludeScript } from './included.js';
 import { findScript, type ScriptRun } from './runs.js';
 
 /** Of all different scripts together. Some shell syntax is slow to parse. */
@@ -28,7 +30,10 @@ export class RunReader {
   #parsedCharacters = 0;
   #laidOut = 0;
 
-  constructor(readonly userData: UserData) {}
+  constructor(
+    readonly userData: UserData,
+    readonly facts?: BootFacts,
+  ) {}
 
   /** Some of what ran was not tied to its lines, for the time that it would take. */
   get hasGivenUp(): boolean {
@@ -46,7 +51,8 @@ export class RunReader {
     if (step?.by === 'agent' || step?.by === 'ssh') return this.#readStep(started, step, boot);
     const name = /^(?!.*\/scripts\/).*\/tmp\w+\.sh$/.test(path) ? 'bootcmd' : posix.basename(path);
     const script = findScript(this.userData, path) ?? findScript(this.userData, name);
-    if (!script && (!this.userData.incomplete || path.startsWith('/var/lib/cloud/scripts/'))) return undefined;
+    const isUnsure = !this.facts?.merged && path.startsWith('/var/lib/cloud/scripts/');
+    if (!script && (isUnsure || !mayIncludeScript(this, name === 'bootcmd' ? name : path))) return undefined;
     let process = started;
     // As `env` does for `#!/usr/bin/env bash`.
     while (process.text === undefined && process.successor) process = process.successor;

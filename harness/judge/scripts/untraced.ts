@@ -10,6 +10,7 @@ import type { Script } from '../../userdata/scripts.js';
 import type { Problem } from '../cloud-init/problems.js';
 import { plainWords } from '../cloud-init/python-text.js';
 import { type History, wentDownAfter } from '../history/history.js';
+import { mayIncludeScript } from '../history/included.js';
 import { lastStageOf } from '../history/output.js';
 import { findScript } from '../history/runs.js';
 import { commandsOf, complaintsIn, isForgiven } from './printed.js';
@@ -51,7 +52,7 @@ export function explainUntracedScripts(history: History): { findings: Finding[];
     if (runs.some((run) => run.boot === boot && run.name === (script?.name ?? name) && run.process.end)) continue;
     if (status && status > 128 && wentDownAfter(boot, history)) continue;
     // A real machine may have had other user-data than the source.
-    const mayBeUsers = userData.incomplete || (history.isUnwatched && path?.startsWith('/var/lib/cloud/instance'));
+    const mayBeUsers = mayIncludeScript(history, path ?? name) || (history.isUnwatched && path?.startsWith('/var/lib/cloud/instance'));
     if (!script && name && (!mayBeUsers || path?.includes('/vendor/')))
       imageScripts.push(`the script ${path ?? name} failed`);
     else if (code === '-') findings.push(scriptRefused(name, script?.location, plainWords(reason)));

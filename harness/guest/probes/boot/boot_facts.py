@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import re
 from typing import Any
 
 import boot_system as system
@@ -15,6 +16,8 @@ from boot_units import troubled_units
 
 DISKS = ("/", "/var/log", "/var/lib/cloud/data", "/tmp")
 FULL_BELOW_BYTES = 1 << 20
+SCRIPTS = "/var/lib/cloud/scripts"
+MAX_NAMES = 1000
 
 
 def is_full(path: str) -> bool:
@@ -29,6 +32,20 @@ def is_full(path: str) -> bool:
 def user_data_hash() -> str | None:
     content = system.read_bytes("/var/lib/cloud/instance/user-data.txt", 1 << 28)
     return None if content is None else hashlib.sha256(content).hexdigest()
+
+
+def merged_user_data() -> dict[str, list[str]] | None:
+    """cloud-init saves the config in one plain form, so no parser need be loaded."""
+    config = system.read_text("/var/lib/cloud/instance/cloud-config.txt", 16 << 20)
+    if config is None:
+        return None
+    since = system.first_boot_began()
+    scripts = [f"{SCRIPTS}/{kind}/{name}" for kind in system.names_in(SCRIPTS) for name in system.names_in(f"{SCRIPTS}/{kind}")]
+    new_scripts = [path for path in scripts if os.lstat(path).st_mtime >= since]
+    return {
+        "keys": re.findall(r"(?m)^([\w-]{1,200}):", config)[:MAX_NAMES],
+        "files": [*new_scripts, *re.findall(r"(?m)^[- ] {1,3}path: (/.{1,1000})$", config)][:MAX_NAMES],
+    }
 
 
 def running_output() -> str | None:
@@ -63,6 +80,7 @@ def gather(status: Status, is_running: bool, settle: float, is_last: bool = True
         "hostname": os.uname().nodename,
         "osRelease": system.read_text("/etc/os-release"),
         "userDataHash": user_data_hash(),
+        "merged": merged_user_data(),
         "instances": system.names_in("/var/lib/cloud/instances"),
         "fullDisks": [path for path in DISKS if is_full(path)],
         "units": troubled_units(settle),
