@@ -16,6 +16,7 @@ import { osReleaseField } from './image/guest.js';
 import { blameGuestImage, explainSkippedModules, thingsToLookFor } from './image/guest-lacks.js';
 import { explainOnlyInGuest } from './image/only-in-guest.js';
 import { blameEmptyPackages } from './lacks/empty-packages.js';
+import { notesOnRefusals } from './lacks/late-refusals.js';
 import { blameDownloads, mirrorFollowUp } from './lacks/mirror.js';
 import { blameNetwork } from './lacks/network.js';
 import { checkBudget } from './machine/budget.js';
@@ -93,7 +94,7 @@ export function judgeBoot(evidence: BootEvidence, expectation: BootExpectation):
   return {
     ...seen,
     findings: network.findings,
-    notes: [...notesOn(history), ...notesOnSteps(history), ...notesOnRaces(history), ...network.notes],
+    notes: [...notesOn(history), ...notesOnRefusals(network.findings, history), ...notesOnSteps(history), ...notesOnRaces(history), ...network.notes],
     background: imageNotes([...untold, ...untraced.imageScripts, ...units.imageUnits], history),
     isUp: history.ending === 'ended' && !hasError(ending),
     followUps: followUpsFor(found, history),

@@ -50,6 +50,8 @@ const endSchema = z.object({
   signal: z.int().optional(),
   /** SIGPIPE, or a signal to end that another followed process sent. */
   wasSent: z.int().optional(),
+  /** It failed as root in a container, after more system calls than were watched. */
+  hasOutrun: z.boolean().optional(),
   /** Of a shell that failed: where it was. */
   line,
   output: short.optional(),

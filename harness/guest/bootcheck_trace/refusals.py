@@ -66,6 +66,7 @@ class RefusalWatcher:
         self.spent[None] += 1
         has_room = self.spent[process.place] < STOPS_OF_A_LINE and self.spent[None] < STOPS_OF_A_BOOT
         process.is_stopping = process.stops_left > 0 and has_room
+        process.has_outrun = not process.is_stopping
 
     def at_call(self, pid: int, process: Process, call: tuple[int, ...]) -> None:
         if not self.is_on:

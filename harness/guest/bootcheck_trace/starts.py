@@ -38,7 +38,7 @@ class Starts:
 
     def describe(self, process: Process) -> None:
         pid, fields = process.pid, process.fields
-        process.shell, process.is_stopping = None, False
+        process.shell, process.is_stopping, process.has_outrun = None, False, False
         args = arguments_of(pid)
         if process.is_on_trial:
             self.try_unit(process, args)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from typing import TYPE_CHECKING, Any, Hashable
 
+from . import ptrace
 from .output import Output
 from .record import Record
 
@@ -40,6 +41,8 @@ class Process:
         # It stops at each system call.
         self.is_stopping: bool = parent.is_stopping if parent else False
         self.stops_left: int = parent.stops_left if parent else 0
+        # It has used them up, so a later refusal goes unseen.
+        self.has_outrun: bool = parent.has_outrun if parent else False
         # It is under a program whose system calls are not worth their stops.
         self.is_unwatched: bool = parent.is_unwatched if parent else False
         # What the kernel has refused it, and is not yet recorded.
@@ -117,6 +120,7 @@ class Tree:
             status=status,
             signal=signal,
             wasSent=process.was_sent,
+            hasOutrun=True if status and process.has_outrun and not ptrace.field(process.pid, "status", b"Uid") else None,
             line=process.at_line if process.shell and status else None,
             output=process.last_output() or None if status or self.record.has_room("output") else None,
         )

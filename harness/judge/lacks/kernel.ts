@@ -22,6 +22,9 @@ const MODULES = /^(\/usr)?\/lib\/modules\//;
 /** Where a setting can be missing for want of a module, or of the first network namespace. Elsewhere it is misspelt. */
 const MAY_BE_ABSENT =
   /^\/(proc\/sys\/net\/(core|bridge|netfilter|nf_|ipv4\/(neigh|route|tcp_mem|udp_mem|vs))|sys\/|boot\/)/;
+/** Errors that root hardly meets on a machine of its own. */
+const DENIED_TO_ROOT =
+  /operation not permitted|\bEPERM\b|^(?=.*(permission denied|read-only file system)).*(?<![\w.])\/(proc\/)?sys\//im;
 /** A builtin's complaint follows its call at once. */
 const SECONDS_TO_COMPLAIN = 0.1;
 
@@ -39,10 +42,16 @@ export function refusedTo({ process, event, command, output }: Step): string | u
 /** For a program and all that it started. */
 export function refusedUnder(process: Process, said: string): string | undefined {
   const failed = withDescendants(process).filter(({ end }) => end?.status);
-  return firstWant(
+  const seen = firstWant(
     failed.flatMap(({ refusals }) => refusals),
     `${said}\n${failed.flatMap(({ args = [] }) => args).join(' ')}`,
   );
+  return seen ?? (hasOutrunWatch(process) && DENIED_TO_ROOT.test(said) ? 'what it does not permit even to root' : undefined);
+}
+
+/** It failed, and a refusal may have come too late to be seen. */
+export function hasOutrunWatch(process: Process): boolean {
+  return Boolean(process.end?.status) && withDescendants(process).some(({ end }) => end?.hasOutrun);
 }
 
 /** The disk or the device that a script has been looking for since then. */
