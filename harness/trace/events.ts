@@ -12,6 +12,8 @@ export interface ShellEvent {
   /** The program. */
   process?: Process;
   status?: number;
+  /** `$?` as it began. */
+  statusBefore?: number;
   output: string;
 }
 
@@ -19,12 +21,12 @@ export interface ShellEvent {
 export function eventsOf(shell: Process, outer: readonly Process[] = []): ShellEvent[] {
   const shells = [...outer, shell];
   const events = shell.children.flatMap((child): ShellEvent[] => {
-    const { time, line } = child;
+    const { time, line, statusBefore } = child;
     if (child.event === 'blind' || child.event === 'xtrace') return [];
-    if (child.event !== 'start') return [{ kind: child.event, time, line, shells, output: child.output }];
+    if (child.event !== 'start') return [{ kind: child.event, time, line, statusBefore, shells, output: child.output }];
     if (!child.args) return eventsOf(child, shells);
     const { status, output = '' } = child.end ?? {};
-    return [{ kind: 'program', time, line, shells, process: child, status, output }];
+    return [{ kind: 'program', time, line, statusBefore, shells, process: child, status, output }];
   });
   const { end, successor } = shell;
   if (successor || end?.status === 0) return events;

@@ -15,6 +15,8 @@ const MAX_DEPTH = 200;
 const id = z.int().min(0);
 const time = z.number().min(0).max(LATEST_TIME);
 const line = z.int().min(1).optional();
+/** The shell's `$?` as this began. */
+const statusBefore = z.int().min(0).max(255).optional();
 const short = z.string().max(MAX_OUTPUT);
 const inShell = { time, id, parent: id };
 
@@ -24,6 +26,7 @@ const startSchema = z.object({
   pid: z.int(),
   /** Where its parent was in its script. */
   line,
+  statusBefore,
   /** Missing for a fork that has started no program, such as a subshell. `...` stands for those that were left out. */
   args: z.array(short).max(MAX_ARGUMENTS).optional(),
   /** Its user's id, unless that is root. */
@@ -62,6 +65,7 @@ const noticeSchema = z.object({
   event: z.enum(['print', 'xtrace', 'complaint', 'blind']),
   ...inShell,
   line,
+  statusBefore,
   output: short.default(''),
 });
 

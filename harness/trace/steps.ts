@@ -28,6 +28,7 @@ export interface Step {
   paths: { path: string; writes: boolean }[];
   /** Its failure ended its shell or subshell, which may have had more to do. */
   endsShell?: { shell: Process; cutsShort: boolean };
+  toldAt?: Visit['toldAt'];
   /** This time round of each of `site.guards` and `site.loops`. */
   guards: { hasFailed?: boolean }[];
   loops: object[];
@@ -59,7 +60,7 @@ export function stepsOf(visits: readonly Visit[], since: number): Step[] {
   return steps;
 }
 
-function stepAt(site: Site, { event, fails = false }: Visit, time: number): Omit<Step, 'guards' | 'loops'> {
+function stepAt(site: Site, { event, fails = false, toldAt }: Visit, time: number): Omit<Step, 'guards' | 'loops'> {
   const { process, kind, status, output = '' } = event ?? {};
   const given = process?.args && argumentsGiven(process.args, site);
   const [name = '', ...rest] = given ?? site.words;
@@ -82,6 +83,7 @@ function stepAt(site: Site, { event, fails = false }: Visit, time: number): Omit
     status: status ?? (fails ? Number(rest[0] ?? 1) : undefined),
     output,
     paths: [],
+    toldAt,
   };
 }
 

@@ -181,14 +181,14 @@ class Follower:
         thread = ptrace.message(pid)
         if thread != pid:
             self.alive.pop(thread, None)
-        line = process.at_line if process.shell else None
+        line, status = (process.at_line, process.last_status) if process.shell else (None, None)
         self.shells.forget(process)
         if process.is_written or process.fields:
             # The fork has done something of its own first, or a program starts another in its place.
             before, process = process, Process(next(self.tree.record.ids), pid, process, line)
             process.is_command = process.is_command or before.is_command
             self.alive[pid] = process
-        process.line = line
+        process.line, process.status_before = line, status
         self.starts.describe(process)
         if process.fields.get("isLetGo"):
             self.make_way(process)

@@ -1,4 +1,4 @@
-"""What the follower must know of a program's file: whether it traces, and where a shell keeps its line number."""
+"""What the follower must know of a program's file: whether it traces, and where a shell keeps its line and its `$?`."""
 
 from __future__ import annotations
 
@@ -17,8 +17,9 @@ MAX_VARIABLES_BYTES = 1 << 20
 MAX_PROBE_SECONDS = 10
 DYNAMIC_SYMBOLS = 11
 # It waits in a `for` in a function, where the lines of the parser, of the last command and within the function differ.
-PROBE = "{before}f() {{\n{inside}for a in $(echo >&2; read a); do :; done\n{after}}}\nf\n"
-PROBED_LINES = (1234, 2345)
+PROBE = "{before}f() {{\n{inside}for a in $(echo >&2; read a); do :; done\n{after}}}\n{failure}\nf\n"
+# A line and a status, with a command that fails so. Each kind of command leaves its status in another variable too.
+PROBED = ((1234, 91, "g() { return 91; }; g"), (2345, 113, "(exit 113)"))
 
 
 @functools.lru_cache(maxsize=1024)
@@ -39,29 +40,37 @@ def is_shell(program: str) -> bool:
     return program.rpartition("/")[2] in SHELLS
 
 
-def line_address(pid: int, program: str) -> int | None:
-    """Where this shell process keeps the number of the line that it is running."""
+def addresses_in(pid: int, program: str) -> list[int | None]:
+    """Where this shell process keeps the number of the line that it is running, and its last status."""
     try:
-        offset = line_offset(program, os.stat(program).st_ino)
-        return None if offset is None else int(ptrace.stat(pid)[START_OF_DATA]) + offset
+        offsets, start = offsets_in(program, os.stat(program).st_ino), int(ptrace.stat(pid)[START_OF_DATA])
+        return [None if offset is None else start + offset for offset in offsets]
     except (OSError, IndexError):
-        return None
+        return [None, None]
 
 
 @functools.lru_cache(maxsize=16)
-def line_offset(shell: str, _inode: int) -> int | None:
-    """Each build has it elsewhere, and dash has no symbols. So the shell is run at known lines, and searched."""
-    return min(set.intersection(*(offsets_holding(shell, line) for line in PROBED_LINES)), default=None)
+def offsets_in(shell: str, _inode: int) -> list[int | None]:
+    """Each build has them elsewhere, and dash has no symbols. So the shell is run at known lines, and searched."""
+    lines, statuses = [], []
+    for line, status, failure in PROBED:
+        memory = variables_at(shell, line, failure)
+        lines.append(offsets_holding(memory, line))
+        statuses.append(offsets_holding(memory, status))
+    return [min(set.intersection(*found), default=None) for found in (lines, statuses)]
 
 
-def offsets_holding(shell: str, line: int) -> set[int]:
-    code = PROBE.format(before="\n" * 100, inside="\n" * (line - 102), after="\n" * 50)
+def variables_at(shell: str, line: int, failure: str) -> bytes:
+    code = PROBE.format(before="\n" * 100, inside="\n" * (line - 102), after="\n" * 50, failure=failure)
     with subprocess.Popen([shell, "-c", code], stdin=subprocess.PIPE, stderr=subprocess.PIPE, env={}) as probe:
         select.select([probe.stderr or 2], [], [], MAX_PROBE_SECONDS)
         start, end = (int(ptrace.stat(probe.pid)[index]) for index in (START_OF_DATA, END_OF_DATA))
         # The read ends early, where the variables do.
-        memory = ptrace.read(f"/proc/{probe.pid}/mem", end - start + MAX_VARIABLES_BYTES, start)
-    wanted = struct.pack("i", line)
+        return ptrace.read(f"/proc/{probe.pid}/mem", end - start + MAX_VARIABLES_BYTES, start)
+
+
+def offsets_holding(memory: bytes, number: int) -> set[int]:
+    wanted = struct.pack("i", number)
     offsets = set()
     at = memory.find(wanted)
     while at >= 0:

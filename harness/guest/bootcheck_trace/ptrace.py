@@ -15,8 +15,8 @@ ANY_TASK = 0x40000000
 # Tell system calls from signals, and stop at forks, clones and execs. Without EXITKILL, all go on if we die.
 OPTIONS = 0x1F
 CALL_NAMES = {
-    "x86_64": {0: "read", 1: "write", 2: "old open", 257: "open"},
-    "aarch64": {63: "read", 64: "write", 56: "open"},
+    "x86_64": {0: "read", 1: "write", 2: "old open", 59: "exec", 257: "open"},
+    "aarch64": {63: "read", 64: "write", 56: "open", 221: "exec"},
 }.get(os.uname().machine, {})
 ENTERING = 1
 # The calls that open, look at or enter a path, each with the argument that holds it.

@@ -28,11 +28,11 @@ VALUED_OPTION = re.compile(r"[-+][a-zA-Z]*[oO]|--rcfile|--init-file")
 class Shell:
     """A shell that runs a script of this boot. Its subshells share this."""
 
-    def __init__(self, process: Process, key: Hashable, address: int | None, stream: str) -> None:
+    def __init__(self, process: Process, key: Hashable, addresses: list[int | None], stream: str) -> None:
         self.process = process
         # Shells that run the same script share their stops, and their room in the record.
         self.key = key
-        self.address = address
+        self.line_address, self.status_address = addresses
         # The pipe from which it reads its script, if it does.
         self.stream = stream
         self.streamed = bytearray()
@@ -40,8 +40,13 @@ class Shell:
         self.files: set[str] = set()
 
     def line_of(self, pid: int) -> int | None:
-        line = ptrace.request(ptrace.PEEK, pid, self.address, 0) & 0xFFFFFFFF if self.address else 0
+        line = ptrace.request(ptrace.PEEK, pid, self.line_address, 0) & 0xFFFFFFFF if self.line_address else 0
         return line if 0 < line < 1 << 30 else None
+
+    def status_of(self, pid: int) -> int | None:
+        """Its `$?`."""
+        status = ptrace.request(ptrace.PEEK, pid, self.status_address, 0) & 0xFFFFFFFF if self.status_address else 256
+        return status if status < 256 else None
 
 
 def script_argument(args: list[str]) -> tuple[str, str]:
@@ -81,7 +86,7 @@ class ShellWatcher:
             return
         # Each `sh -c` of a `make` is another text, and together they must not cost more than one script.
         key = os.path.realpath(path) if kind == "file" and not stream else (process.place,)
-        process.shell = Shell(process, key, programs.line_address(process.pid, program), stream)
+        process.shell = Shell(process, key, programs.addresses_in(process.pid, program), stream)
         process.shell.files.add(str(key))
         process.at_line = None
         process.fields.update(script=given if kind == "file" else "", text=text)
@@ -127,6 +132,8 @@ class ShellWatcher:
             self.reading[pid] = buffer
             return
         process.at_line = shell.line_of(pid)
+        if name in ("write", "exec"):
+            process.last_status = shell.status_of(pid)
         if name == "write" and descriptor in (1, 2):
             self.at_write(process, shell, descriptor, ptrace.memory(pid, buffer, min(length, MAX_WRITE_BYTES)))
         self.spend(process, shell, 2)
@@ -171,10 +178,10 @@ class ShellWatcher:
             return
         if self.tree.admits("output", (shell.key, line, descriptor)):
             event = "print" if descriptor == 1 else "xtrace"
-            self.tree.tell(process, "output", event, line=line, output=text if is_shown else None)
+            self.tree.tell(process, "output", event, line=line, output=text if is_shown else None, statusBefore=process.last_status)
 
     def at_fork(self, process: Process, shell: Shell) -> None:
-        process.at_line = shell.line_of(process.pid)
+        process.at_line, process.last_status = shell.line_of(process.pid), shell.status_of(process.pid)
         self.spend(process, shell, 0)
         self.flush_stream(process)
 

@@ -30,6 +30,9 @@ class Process:
         self.shell: Shell | None = parent.shell if parent else None
         # The line that a shell was last seen at.
         self.at_line = line
+        # The `$?` that a shell was last seen with, and the one with which this began.
+        self.last_status: int | None = parent.last_status if parent and parent.shell else None
+        self.status_before = self.last_status
         # Which command of a script this is, or has been started by. None outside scripts.
         self.place: Hashable = parent.place if parent else None
         # A watched shell started it, perhaps through programs that only replaced themselves.
@@ -87,7 +90,7 @@ class Tree:
         for one in reversed(unwritten):
             one.is_written = True
             about = {"id": one.id, "parent": one.parent.id if one.parent else 0, "pid": one.pid, "line": one.line}
-            self.record.write(share, "start", time=one.start, **about, **one.fields)
+            self.record.write(share, "start", time=one.start, statusBefore=one.status_before, **about, **one.fields)
 
     def tell(self, process: Process, share: str, event: str, **fields: Any) -> None:
         """Records something that a shell did itself."""

@@ -8,6 +8,7 @@ import { Aligner } from '../../trace/flow/align.js';
 import { buildFlow } from '../../trace/flow/build.js';
 import type { Flow } from '../../trace/flow/graph.js';
 import { Library } from '../../trace/flow/library.js';
+import { settleSilentFailures } from '../../trace/flow/silent.js';
 import { Origins } from '../../trace/origins.js';
 import { addPaths } from '../../trace/paths.js';
 import { type Notice, type Process, processesIn } from '../../trace/records.js';
@@ -87,10 +88,8 @@ export class RunReader {
     const events = isShell ? eventsOf(process) : [];
     if (isShell && !this.hasGivenUp) {
       run.syntaxError = process.end?.status === 2 ? syntaxErrorIn(process) : undefined;
-      run.steps = this.#stepsOf(
-        run,
-        events.filter(({ kind, output }) => kind !== 'complaint' || !isForeign(output, run)),
-      );
+      const own = events.filter(({ kind, output }) => kind !== 'complaint' || !isForeign(output, run));
+      Object.assign(run, this.#stepsOf(run, own));
       addPaths(run.steps, process.paths);
     }
     const byProcess = new Map(run.steps.map((step) => [step.process, step]));
@@ -109,15 +108,17 @@ export class RunReader {
     return processesIn(process).flatMap((child) => this.#runsUnder(child, caller, near));
   }
 
-  #stepsOf(run: ScriptRun, events: readonly ShellEvent[]): ScriptRun['steps'] {
+  #stepsOf(run: ScriptRun, events: readonly ShellEvent[]): Pick<ScriptRun, 'steps' | 'doubts'> {
     const { process, syntaxError } = run;
     const { main, traps } = this.#flowsOf(run);
     const own = events.filter(({ output }) => output !== syntaxError?.output);
-    const visits = this.#aligner.align(main, own, process.end?.status === 0 && !process.successor);
+    const hasFinished = process.end?.status === 0 && !process.successor;
+    const { visits, doubts } = settleSilentFailures(main, this.#aligner.align(main, own, hasFinished), hasFinished);
     const explained = new Set(visits.map(({ event }) => event));
     const left = own.filter((event) => !explained.has(event) && event.kind !== 'end');
     const inTraps = traps && left.length > 0 ? this.#aligner.align(traps, left, false) : [];
-    return [...stepsOf(visits, process.time), ...stepsOf(inTraps, process.time).filter(({ event }) => event)];
+    const steps = [...stepsOf(visits, process.time), ...stepsOf(inTraps, process.time).filter(({ event }) => event)];
+    return { steps, doubts };
   }
 
   #flowsOf(run: ScriptRun): { main: Flow; traps?: Flow } {

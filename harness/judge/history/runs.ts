@@ -1,4 +1,5 @@
 import type { GuestStep } from '../../source/deployment.js';
+import type { Site } from '../../trace/flow/graph.js';
 import type { Notice, Process } from '../../trace/records.js';
 import { scriptsRun } from '../../trace/scripts.js';
 import type { Source } from '../../trace/source.js';
@@ -20,6 +21,8 @@ export interface ScriptRun {
   source: Source;
   /** In the order of the script's text. None for a script in another language. */
   steps: Step[];
+  /** Each `false` or `return 1` that nothing would use, and of which it is not known whether it ran. */
+  doubts?: Site[];
   /** The user's scripts that it started, through any programs. */
   calls: ScriptRun[];
   /** `step` is missing where the command that started it is not the user's. */

@@ -84,7 +84,8 @@ function adviceFor({ site }: Step): string {
 }
 
 /** Where the user wrote the command: `retry make` rather than the `"$@"` in `retry`, and `die` rather than its `exit`. */
-export function siteOf({ site, command }: Step): Site {
+export function siteOf({ site, command, toldAt }: Step): Site {
+  if (toldAt) return toldAt;
   const isGiven = (at: Site): boolean =>
     at.words.slice(1).some((word) => posix.basename(word.split(' ')[0] ?? '') === command.program);
   if (site.kind === 'unknown') for (let at = site.caller; at; at = at.caller) if (isGiven(at)) return at;

@@ -3,6 +3,7 @@ import { type Finding, newFinding } from '../../source/finding.js';
 import { formatLocation } from '../../source/location.js';
 import { noticesIn, withDescendants } from '../../trace/records.js';
 import { scriptsRun } from '../../trace/scripts.js';
+import { errexitSetBy, startsWithErrexit } from '../../trace/syntax.js';
 import type { History } from '../history/history.js';
 import { findScript, type ScriptRun, withCalls } from '../history/runs.js';
 import { locationOf } from './command-findings.js';
@@ -55,7 +56,8 @@ export function notesOnUnseen({ traced, isUnwatched, userData, runs }: History):
   return [...new Set(notes)].slice(0, MAX_NOTES);
 }
 
-function notesOnRun({ name, process, source, steps }: ScriptRun, handedOver: ReadonlySet<string>): string[] {
+function notesOnRun(run: ScriptRun, handedOver: ReadonlySet<string>): string[] {
+  const { name, process, source, steps, doubts = [] } = run;
   if (process.script === undefined) return [`${name} is not a sh or bash script, so only its own status was judged`];
   const line = noticesIn(process).find(({ event }) => event === 'blind')?.line;
   const at = line && formatLocation(source.locateLine(line));
@@ -65,8 +67,17 @@ function notesOnRun({ name, process, source, steps }: ScriptRun, handedOver: Rea
   );
   return [
     ...(at ? [`${at} ran so often that the shell's builtins were not watched from there to the next program`] : []),
+    ...(doubts.length > 0 && !endsAtAnyFailure(run) ? doubts : []).map(
+      ({ source: text, node }) => `not checked: whether \`${text.quote(node)}\` at ${formatLocation(text.locate(node))} ran, since it leaves no trace and nothing uses its status`,
+    ),
     ...jobs
       .slice(0, 1)
       .map((job) => `the job at ${formatLocation(locationOf(job))} was still running, so its end was not judged`),
   ];
+}
+
+function endsAtAnyFailure({ source, steps, process: { args = [] } }: ScriptRun): boolean {
+  const settings = steps.flatMap(({ command, site }) => (command.program === 'set' ? (errexitSetBy(site.node) ?? []) : []));
+  const atFirst = startsWithErrexit(source.text) || /^-[a-z]*e/.test(args[1] ?? '');
+  return !settings.includes(false) && (atFirst || settings.length > 0);
 }

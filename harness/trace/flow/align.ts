@@ -1,6 +1,6 @@
 // Finds the way through a script that best explains what its shell did: the Viterbi algorithm, with a beam.
 import type { ShellEvent } from '../events.js';
-import type { Flow, Point } from './graph.js';
+import type { Flow, Point, Site } from './graph.js';
 import { costOf, NO_FIT } from './match.js';
 
 /** To put an event down to code that is not the user's, such as a function from a file that was downloaded. */
@@ -23,6 +23,8 @@ export interface Visit {
   /** What the command there did, or the end of the shell that came there. */
   event?: ShellEvent;
   fails?: boolean;
+  /** The call to blame, where it is not known which of its function's commands gave up. */
+  toldAt?: Site;
 }
 
 interface Trail {
@@ -112,7 +114,7 @@ export class Aligner {
   }
 }
 
-function pointsAfter({ site, exits, ending }: Point, { kind, status }: ShellEvent): Point[] {
+export function pointsAfter({ site, exits, ending }: Point, { kind, status }: ShellEvent): Point[] {
   const shell = site?.shell ?? ending?.shell;
   if (kind === 'end' || kind === 'left') return shell ? [shell.exits.failed] : [];
   if (!exits) return [];

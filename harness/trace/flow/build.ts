@@ -139,7 +139,7 @@ class Builder implements Layout {
       const next = statements[index + 1];
       const position = { source: context.source, statements, index, outer: context.position };
       const inner = { ...context, position, use: next ? {} : context.use };
-      const own = next ? bothTo(entry) : exits;
+      const own: Exits = next ? { ok: { ...entry, follows: 'ok' }, failed: { ...entry, follows: 'failed' } } : exits;
       const read = next ? this.#variablesReadBy(next, { ...position, index: index + 1 }) : [];
       if (statement.background)
         entry = this.#background(statement.command, { ...inner, isNamedJob: read.includes('!') }, own.ok);

@@ -10,7 +10,7 @@ import type { Definition, Library } from './library.js';
 
 // What it costs to suppose each of these without a trace of it. The cheapest way through a script is the one taken.
 const BUILTIN_RAN = 0.001;
-/** So that `false` or `return 1` is only taken where no other way fits. */
+/** So that `false` or `return 1` is only taken where no other way fits. silent.ts looks at the rest. */
 const BUILTIN_GAVE_UP = 0.1;
 const UNKNOWN_WAS_A_BUILTIN = 0.3;
 const PROGRAM_LEFT_NO_TRACE = 1;

@@ -93,6 +93,8 @@ export interface Point {
   exits?: Exits;
   /** A shell that has failed can have ended here: before a statement, or with none left. */
   ending?: { shell: Setting['shell']; cutsShort: boolean };
+  /** How the statement before has ended. */
+  follows?: keyof Exits;
   enters?: Loop;
   leaves?: { guard: Guard; hasFailed: boolean };
 }
