@@ -94,7 +94,13 @@ export function judgeBoot(evidence: BootEvidence, expectation: BootExpectation):
   return {
     ...seen,
     findings: network.findings,
-    notes: [...notesOn(history), ...notesOnRefusals(network.findings, history), ...notesOnSteps(history), ...notesOnRaces(history), ...network.notes],
+    notes: [
+      ...notesOn(history),
+      ...notesOnRefusals(network.findings, history),
+      ...notesOnSteps(history),
+      ...notesOnRaces(history),
+      ...network.notes,
+    ],
     background: imageNotes([...untold, ...untraced.imageScripts, ...units.imageUnits], history),
     isUp: history.ending === 'ended' && !hasError(ending),
     followUps: followUpsFor(found, history),

@@ -6,9 +6,10 @@ import type { UserData } from '../userdata/model.js';
 import { lastCommandOf } from './last-command.js';
 import { scriptsRun, writtenLines } from './scripts.js';
 
-const FOLLOWER_FILES = '__init__ __main__ follower output paths pause programs ptrace record refusals shells starts tree'
-  .split(' ')
-  .map((name) => `bootcheck_trace/${name}.py`);
+const FOLLOWER_FILES =
+  '__init__ __main__ follower output paths pause programs ptrace record refusals shells starts tree'
+    .split(' ')
+    .map((name) => `bootcheck_trace/${name}.py`);
 
 /** Where cloud-init saves the scripts that it runs. That of `bootcmd` is a temporary file. */
 const SAVED_SCRIPT = String.raw`/var/lib/cloud/(.*/)?(scripts|scripts/per-\w+|boothooks)/[^/]+|/\S*/tmp\w+\.sh`;

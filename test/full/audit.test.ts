@@ -24,6 +24,24 @@ test.concurrent('what --reboot loses is an error', async () => {
   expect((await expectLabels(machineConfig('rebooted'), ['--reboot'])).exitCode).toBe(1);
 });
 
+describe.concurrent('a file that lies deep, or outside the searched folders', () => {
+  const text = String.raw`#!/bin/bash
+DEEP=/opt/acme/app/current/conf/live OTHER=/data/acme/conf
+mkdir -p $DEEP $OTHER
+echo '{"a": 1,}' > "$DEEP/one.json" # error file-rejected
+echo '{"b": 1,}' > "$OTHER/two.json" # error file-rejected
+cd $OTHER
+echo '{"c": 1,}' | tee three.json # error file-rejected
+for name in four; do echo '{"d": 1,}' > $name.json; done # error file-rejected
+python3 -c 'import sys; open("/opt/acme/app/current/conf/" + sys.argv[1], "w").write("{\"e\": 1,}")' five.json # error file-rejected
+`;
+  test('is audited', () => expectLabels(text));
+  test('gets no word if it is sound', async () => {
+    const { notes } = await expectLabels(text.replaceAll(',}', '}').replace(/ # error.*/g, ''));
+    expect(notes.join()).not.toContain('not checked');
+  });
+});
+
 describe.concurrent('the real owners', () => {
   const text = readFileSync(join(import.meta.dirname, 'fixtures/owners.yaml'), 'utf8');
   const flags = ['--timeout', '15m'];

@@ -5,7 +5,14 @@ import { describe, expect, test } from 'vitest';
 import { cloudInitSetting } from '../../harness/agent/overlay.js';
 import { excuseFindings } from '../../harness/results/blame.js';
 import { brief } from '../support/boot/judging.js';
-import { config, expectProcessesFollowed, observeInImage, runcmd, runUserData } from '../support/boot/real-boots.js';
+import {
+  config,
+  expectProcessesFollowed,
+  NOISY_IMAGE,
+  observeInImage,
+  runcmd,
+  runUserData,
+} from '../support/boot/real-boots.js';
 import { bootcheck } from '../support/cli.js';
 import { folderWith } from '../support/files.js';
 
@@ -65,6 +72,39 @@ test.concurrent.each([
   ['a reboot, untraced', runcmd('reboot', 'touch /two'), ['--no-trace'], ['error reboot-cut-off:3']],
 ])('%s', async (_, text, flags, expected) => {
   expect((await runUserData(text, flags)).verdict).toEqual(expected);
+});
+
+test.concurrent("with an #include, its failures are the user-data's, and the image's are not", async () => {
+  const including = (content: string) =>
+    observeInImage('#include\nfile:///etc/more.yaml\n', [...NOISY_IMAGE, { path: '/etc/more.yaml', content }]);
+  const sound = await including(runcmd('touch /done'));
+  expect(sound.findings).toEqual([]);
+  for (const trouble of ['Mars/Olympus', 'bootcmd', 'vendor.sh']) expect(sound.background.join()).toContain(trouble);
+  const script = '{path: /var/lib/cloud/scripts/per-boot/own.sh, permissions: "0755", content: "#!/bin/sh\\nls /no"}';
+  const { findings } = await including(config('timezone: Venus/Maat', `write_files: [${script}]`));
+  expect(findings.map(({ message }) => /Venus|ls \/no/.exec(message)?.[0])).toEqual(['Venus', 'ls /no']);
+});
+
+test.concurrent('a refusal that comes too late to be seen is not held against the config', async () => {
+  const late = (code: string) => `python3 -c 'import os; [os.getppid() for _ in range(2000)]; ${code}'`;
+  const { verdict, notes } = await runUserData(
+    runcmd(
+      late('os.mknod("/root/disk", 0o60600, os.makedev(8, 0))'),
+      late('open("/proc/sys/vm/swappiness", "w")'),
+      late('os._exit(1)'),
+      `sudo -u nobody ${late('os.chown("/etc/shells", 1, 1)')}`,
+      'ls /missing',
+      late('print(1)'),
+    ),
+  );
+  expect(verdict.sort()).toEqual([
+    ...[5, 6, 7].map((line) => `error command-failed:${line}`),
+    'machine needs-vm:3',
+    'machine needs-vm:4',
+  ]);
+  expect(notes.filter((note) => note.includes('not checked'))).toEqual([
+    expect.stringContaining('user-data:5 a system call'),
+  ]);
 });
 
 test.concurrent('a full disk', async () => {

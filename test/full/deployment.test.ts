@@ -36,7 +36,45 @@ describe.each(Object.entries(KINDS))('%s', (_, { sound, failing, racing }) => {
 const PACKAGES = '#cloud-config\npackages: [hello]\n';
 const HEALTH = '  settings = jsonencode({ protocol = "http", port = 8081, requestPath = "/health" })';
 
+const CHANGES = `#cloud-config
+write_files: [{path: /etc/app.conf, content: "a=1\\n"}]
+timezone: Europe/Paris
+runcmd:
+  - sed -i s/1/2/ /etc/app.conf
+  - F=/etc/hosts; echo 10.0.0.9 db >> $F
+  - useradd app
+  - mkdir /opt/app
+  - echo 'greet() { echo hello; }' > /opt/app/lib.sh
+`;
+/** Each is a step of its own, since one wait would mend all that follow it. */
+const sideBySide = (...scripts: string[]) =>
+  withConfig(
+    azureVm() + scripts.map((script, index) => runCommand(script).replaceAll('"setup"', `"s${index}"`)).join(''),
+    {
+      'ci.yaml': CHANGES,
+    },
+  );
+const USES = [
+  'grep a=2 /etc/app.conf',
+  'getent hosts localhost; cat /etc/hosts',
+  'readlink /etc/localtime',
+  'D=/opt; cd "$D/app"',
+  'D=/opt; if [[ -f $D/app/lib.sh ]]; then echo there; fi',
+  'D=/opt; echo 1 > "$D/app/version"',
+  'D=/opt; while read -r line; do :; done < "$D/app/lib.sh"',
+  'D=/opt; . "$D/app/lib.sh"',
+];
+
 const OTHERS = {
+  'a file that is only changed races, and so does a path in a variable': sideBySide(
+    ...USES.map((script) => `${script} # => error step-races`),
+  ),
+  'not after a wait, nor for two edits or what changes by the way': sideBySide(
+    [WAIT, ...USES].join('\n'),
+    'ready() { until [ -f "$1" ]; do sleep 1; done; }\nready /opt/app/lib.sh\nls /opt/app',
+    'echo 10.0.0.8 cache >> /etc/hosts\nsed -i s/b/c/ /etc/app.conf',
+    'grep root /etc/passwd\ntail -1 /var/log/cloud-init.log\nF=/etc/os-release; . $F; cd /opt',
+  ),
   'apt races for the lock': withConfig(provisioned(remoteExec('sudo apt-get install -y tree # => error step-races')), {
     'ci.yaml': PACKAGES,
   }),

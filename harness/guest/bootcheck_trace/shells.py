@@ -178,7 +178,9 @@ class ShellWatcher:
             return
         if self.tree.admits("output", (shell.key, line, descriptor)):
             event = "print" if descriptor == 1 else "xtrace"
-            self.tree.tell(process, "output", event, line=line, output=text if is_shown else None, statusBefore=process.last_status)
+            self.tree.tell(
+                process, "output", event, line=line, output=text if is_shown else None, statusBefore=process.last_status
+            )
 
     def at_fork(self, process: Process, shell: Shell) -> None:
         process.at_line, process.last_status = shell.line_of(process.pid), shell.status_of(process.pid)

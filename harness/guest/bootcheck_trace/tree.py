@@ -123,7 +123,9 @@ class Tree:
             status=status,
             signal=signal,
             wasSent=process.was_sent,
-            hasOutrun=True if status and process.has_outrun and not ptrace.field(process.pid, "status", b"Uid") else None,
+            hasOutrun=True
+            if status and process.has_outrun and not ptrace.field(process.pid, "status", b"Uid")
+            else None,
             line=process.at_line if process.shell and status else None,
             output=process.last_output() or None if status or self.record.has_room("output") else None,
         )

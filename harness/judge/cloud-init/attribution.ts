@@ -63,7 +63,8 @@ export function isTheUsers(problem: Problem, all: readonly Problem[], history: H
   const namesAny = (paths: string[]): boolean => paths.some((path) => wholeWord(path).test(words));
   if (findWrittenFile(userData, words) || mayInclude(history, ({ files }) => namesAny(files))) return true;
   const hasAny = (wanted: string[]): boolean =>
-    findKey(userData, wanted) !== undefined || mayInclude(history, ({ keys }) => wanted.some((key) => keys.includes(key)));
+    findKey(userData, wanted) !== undefined ||
+    mayInclude(history, ({ keys }) => wanted.some((key) => keys.includes(key)));
   if (/^Could not find module named/.test(text))
     return hasAny(['cloud_init_modules', 'cloud_config_modules', 'cloud_final_modules']);
   if (level === 'DEPRECATED' && !module) return /^Deprecated cloud-config/.test(text);

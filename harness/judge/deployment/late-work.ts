@@ -38,7 +38,8 @@ export class LateWork {
     for (const made of history.rehearsal?.made ?? []) {
       const [, folder, name] = /^(?:.*\/(s?bin|systemd\/system))\/([^/]+)$/.exec(made.name) ?? [];
       this.#made.set(`${made.kind} ${made.name}`, made);
-      if (folder && made.kind === 'path') this.#made.set(`${folder.endsWith('bin') ? 'program' : 'unit'} ${name}`, made);
+      if (folder && made.kind === 'path')
+        this.#made.set(`${folder.endsWith('bin') ? 'program' : 'unit'} ${name}`, made);
     }
     const began = history.facts?.steps?.map(({ startedAt }) => startedAt) ?? [];
     const firstStep = Math.min(...began);

@@ -9,7 +9,10 @@ interface Seen {
 }
 
 /** Where the guest has not said what was added, anything may have been. */
-export function mayInclude({ userData, facts }: Seen, isIn: (merged: NonNullable<BootFacts['merged']>) => boolean): boolean {
+export function mayInclude(
+  { userData, facts }: Seen,
+  isIn: (merged: NonNullable<BootFacts['merged']>) => boolean,
+): boolean {
   return userData.incomplete && (!facts?.merged || isIn(facts.merged));
 }
 

@@ -46,7 +46,9 @@ export function refusedUnder(process: Process, said: string): string | undefined
     failed.flatMap(({ refusals }) => refusals),
     `${said}\n${failed.flatMap(({ args = [] }) => args).join(' ')}`,
   );
-  return seen ?? (hasOutrunWatch(process) && DENIED_TO_ROOT.test(said) ? 'what it does not permit even to root' : undefined);
+  return (
+    seen ?? (hasOutrunWatch(process) && DENIED_TO_ROOT.test(said) ? 'what it does not permit even to root' : undefined)
+  );
 }
 
 /** It failed, and a refusal may have come too late to be seen. */

@@ -68,7 +68,8 @@ function notesOnRun(run: ScriptRun, handedOver: ReadonlySet<string>): string[] {
   return [
     ...(at ? [`${at} ran so often that the shell's builtins were not watched from there to the next program`] : []),
     ...(doubts.length > 0 && !endsAtAnyFailure(run) ? doubts : []).map(
-      ({ source: text, node }) => `not checked: whether \`${text.quote(node)}\` at ${formatLocation(text.locate(node))} ran, since it leaves no trace and nothing uses its status`,
+      ({ source: text, node }) =>
+        `not checked: whether \`${text.quote(node)}\` at ${formatLocation(text.locate(node))} ran, since it leaves no trace and nothing uses its status`,
     ),
     ...jobs
       .slice(0, 1)
@@ -77,7 +78,9 @@ function notesOnRun(run: ScriptRun, handedOver: ReadonlySet<string>): string[] {
 }
 
 function endsAtAnyFailure({ source, steps, process: { args = [] } }: ScriptRun): boolean {
-  const settings = steps.flatMap(({ command, site }) => (command.program === 'set' ? (errexitSetBy(site.node) ?? []) : []));
+  const settings = steps.flatMap(({ command, site }) =>
+    command.program === 'set' ? (errexitSetBy(site.node) ?? []) : [],
+  );
   const atFirst = startsWithErrexit(source.text) || /^-[a-z]*e/.test(args[1] ?? '');
   return !settings.includes(false) && (atFirst || settings.length > 0);
 }

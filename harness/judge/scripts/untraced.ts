@@ -52,7 +52,8 @@ export function explainUntracedScripts(history: History): { findings: Finding[];
     if (runs.some((run) => run.boot === boot && run.name === (script?.name ?? name) && run.process.end)) continue;
     if (status && status > 128 && wentDownAfter(boot, history)) continue;
     // A real machine may have had other user-data than the source.
-    const mayBeUsers = mayIncludeScript(history, path ?? name) || (history.isUnwatched && path?.startsWith('/var/lib/cloud/instance'));
+    const mayBeUsers =
+      mayIncludeScript(history, path ?? name) || (history.isUnwatched && path?.startsWith('/var/lib/cloud/instance'));
     if (!script && name && (!mayBeUsers || path?.includes('/vendor/')))
       imageScripts.push(`the script ${path ?? name} failed`);
     else if (code === '-') findings.push(scriptRefused(name, script?.location, plainWords(reason)));

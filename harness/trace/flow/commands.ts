@@ -54,7 +54,8 @@ export function layCommand(layout: Layout, node: Command, outer: Context, exits:
   // An assignment has the status of its last substitution.
   const last = node.name ? undefined : { ok: point, failed: exits.failed };
   // `.` is a command that ran too, since it read a file.
-  const entries = calls.length > 0 && /^(\.|source)$/.test(words[0] ?? '') ? [{ ...anyOf(...calls), site: point.site }] : calls;
+  const entries =
+    calls.length > 0 && /^(\.|source)$/.test(words[0] ?? '') ? [{ ...anyOf(...calls), site: point.site }] : calls;
   return layout.expansions(node, around, calls.length > 0 ? anyOf(...entries, point) : point, last);
 }
 

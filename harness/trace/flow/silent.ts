@@ -102,7 +102,8 @@ function walksOn(before: Walk): Walk[] {
     const visit = (site ?? enters ?? leaves) && { point, fails };
     const walk = { ...before, point: to, visit, before };
     if (!site) {
-      const status = follows === 'ok' ? 0 : follows ? (before.given ?? ANY_FAILURE) : leaves ? undefined : before.status;
+      const status =
+        follows === 'ok' ? 0 : follows ? (before.given ?? ANY_FAILURE) : leaves ? undefined : before.status;
       return { ...walk, status, given: follows || leaves ? undefined : before.given };
     }
     return {

@@ -71,7 +71,7 @@ export async function observeInImage(text: string, files: OverlayFile[], imageNa
   }
 }
 
-const NOISY_IMAGE: OverlayFile[] = [
+export const NOISY_IMAGE: OverlayFile[] = [
   { path: '/etc/systemd/system/vendor-agent.service', content: '[Service]\nExecStart=/bin/false\n' },
   { path: '/etc/systemd/system/multi-user.target.d/vendor.conf', content: '[Unit]\nWants=vendor-agent.service\n' },
   { path: '/etc/cloud/cloud.cfg.d/50-broken.cfg', content: 'a: [\n' },

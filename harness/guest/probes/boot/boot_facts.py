@@ -40,7 +40,9 @@ def merged_user_data() -> dict[str, list[str]] | None:
     if config is None:
         return None
     since = system.first_boot_began()
-    scripts = [f"{SCRIPTS}/{kind}/{name}" for kind in system.names_in(SCRIPTS) for name in system.names_in(f"{SCRIPTS}/{kind}")]
+    scripts = [
+        f"{SCRIPTS}/{kind}/{name}" for kind in system.names_in(SCRIPTS) for name in system.names_in(f"{SCRIPTS}/{kind}")
+    ]
     new_scripts = [path for path in scripts if os.lstat(path).st_mtime >= since]
     return {
         "keys": re.findall(r"(?m)^([\w-]{1,200}):", config)[:MAX_NAMES],
