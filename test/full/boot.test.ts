@@ -89,21 +89,21 @@ test.concurrent('a refusal that comes too late to be seen is not held against th
   const late = (code: string) => `python3 -c 'import os; [os.getppid() for _ in range(2000)]; ${code}'`;
   const { verdict, notes } = await runUserData(
     runcmd(
-      late('os.mknod("/root/disk", 0o60600, os.makedev(8, 0))'),
-      late('open("/proc/sys/vm/swappiness", "w")'),
       late('os._exit(1)'),
       `sudo -u nobody ${late('os.chown("/etc/shells", 1, 1)')}`,
       'ls /missing',
+      late('os.mknod("/root/disk", 0o60600, os.makedev(8, 0))'),
+      late('open("/proc/sys/vm/swappiness", "w")'),
       late('print(1)'),
     ),
   );
   expect(verdict.sort()).toEqual([
-    ...[5, 6, 7].map((line) => `error command-failed:${line}`),
-    'machine needs-vm:3',
-    'machine needs-vm:4',
+    ...[3, 4, 5].map((line) => `error command-failed:${line}`),
+    'machine needs-vm:6',
+    'machine needs-vm:7',
   ]);
   expect(notes.filter((note) => note.includes('not checked'))).toEqual([
-    expect.stringContaining('user-data:5 a system call'),
+    expect.stringContaining('user-data:3 a system call'),
   ]);
 });
 

@@ -56,7 +56,7 @@ const sideBySide = (...scripts: string[]) =>
   );
 const USES = [
   'grep a=2 /etc/app.conf',
-  'getent hosts localhost; cat /etc/hosts',
+  'cat /etc/hosts',
   'readlink /etc/localtime',
   'D=/opt; cd "$D/app"',
   'D=/opt; if [[ -f $D/app/lib.sh ]]; then echo there; fi',

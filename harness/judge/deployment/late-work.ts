@@ -14,6 +14,8 @@ import type { History } from '../history/history.js';
 import { findKey, findMention, wholeWord } from '../mentions.js';
 import type { Act } from './acts.js';
 
+/** How cloud-init logs that it changes a file. */
+const WRITES = /^(Writing to|Creating symbolic link|Attempting to remove|Changing the ownership)/;
 const LOCAL_PORT = /(?:^|\/\/|@)(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(?::(\d+))?(?:\/|$)/;
 
 export interface Need {
@@ -89,18 +91,19 @@ export class LateWork {
     if (writer) return change(writer.location, writer !== replacer, writer.endedAt);
     const entry = userData.files.findLast((file) => file.defer && isIt(file.path));
     if (entry) return change(nodeAt(entry.node, 'path')?.location, entry.append);
-    const module = real.startsWith('/etc/') ? this.#moduleAt(time + TICK_SECONDS / 4, 0) : undefined;
+    const module = this.#moduleThatChanged(real, time);
     return module && module !== PACKAGES_MODULE ? change(findKey(userData, keysOf(module)), true) : undefined;
   }
 
-  #moduleAt(time: number, slack: number): string | undefined {
-    const { boots, now } = this.history;
-    return boots
-      .flatMap(({ spans }) => spans)
+  /** Several quick modules fit into one tick, so its log must name the file too. */
+  #moduleThatChanged(path: string, time: number): string | undefined {
+    const named = wholeWord(path);
+    return this.history.boots
+      .flatMap(({ records }) => records)
       .findLast(
-        ({ module, start, end = now }) =>
-          module && !module.startsWith('scripts_') && start - slack <= time && time <= end + slack,
-      )?.module;
+        ({ span, text }) =>
+          span && span.start - TICK_SECONDS <= time && time <= (span.end ?? time) + TICK_SECONDS && WRITES.test(text) && named.test(text),
+      )?.span?.module;
   }
 
   /** The path itself, or the deepest of its folders that is new. */
@@ -113,7 +116,7 @@ export class LateWork {
   #needOf(key: string): Need | undefined {
     const made = this.#made.get(key);
     if (!made) return undefined;
-    const { userData } = this.history;
+    const { boots, userData, now } = this.history;
     const [kind = '', name = ''] = key.split(/ (.*)/s);
     const naming = made.kind === 'account' ? this.#commands.find(({ args }) => args.includes(name)) : undefined;
     const time = naming?.endedAt ?? made.time;
@@ -123,7 +126,11 @@ export class LateWork {
       naming ??
       running.findLast(({ text }) => text.includes(posix.basename(name))) ??
       running.findLast(({ process }) => process);
-    const module = this.#moduleAt(time, TICK_SECONDS);
+    const module = boots
+      .flatMap(({ spans }) => spans)
+      .findLast(
+        ({ module, start, end = now }) => module && !module.startsWith('scripts_') && covers(start, end),
+      )?.module;
     const madeAt =
       command?.location ??
       (module ? findKey(userData, keysOf(module)) : undefined) ??
