@@ -21,7 +21,11 @@ const FORMATS = {
 export const documents = defineAudit({
   question: 'whether JSON, YAML and TOML files can be read',
   look: 'audit_owners.parse_documents',
-  args: () => ({ formats: FORMATS, pythonPackages: DISTROS.map(({ pythonPackages }) => pythonPackages) }),
+  args: ({ commands }) => ({
+    formats: FORMATS,
+    opened: [...new Set(commands.flatMap(({ opened }) => opened))],
+    pythonPackages: DISTROS.map(({ pythonPackages }) => pythonPackages),
+  }),
   /** Without a reason, the guest's Python has no parser for the format. */
   answer: z.array(
     z.object({ format: z.string(), path: z.string(), reason: z.string().nullable(), line: z.string().nullable() }),

@@ -11,6 +11,7 @@ import { findRaces, notesOnRaces } from './deployment/races.js';
 import { withoutRepeats } from './findings.js';
 import { type BootstrapClock, bootstrapClock } from './history/clock.js';
 import { type BootExpectation, type History, readHistory } from './history/history.js';
+import { notesOnIncluded } from './history/included.js';
 import { versionIn } from './history/log.js';
 import { osReleaseField } from './image/guest.js';
 import { blameGuestImage, explainSkippedModules, thingsToLookFor } from './image/guest-lacks.js';
@@ -97,6 +98,7 @@ export function judgeBoot(evidence: BootEvidence, expectation: BootExpectation):
     notes: [
       ...notesOn(history),
       ...notesOnRefusals(network.findings, history),
+      ...notesOnIncluded(found, history),
       ...notesOnSteps(history),
       ...notesOnRaces(history),
       ...network.notes,

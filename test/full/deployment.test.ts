@@ -42,7 +42,7 @@ timezone: Europe/Paris
 runcmd:
   - sed -i s/1/2/ /etc/app.conf
   - F=/etc/hosts; echo 10.0.0.9 db >> $F
-  - useradd app
+  - useradd app && echo added >> /var/log/cloud-init-output.log
   - mkdir /opt/app
   - echo 'greet() { echo hello; }' > /opt/app/lib.sh
 `;
@@ -73,7 +73,7 @@ const OTHERS = {
     [WAIT, ...USES].join('\n'),
     'ready() { until [ -f "$1" ]; do sleep 1; done; }\nready /opt/app/lib.sh\nls /opt/app',
     'echo 10.0.0.8 cache >> /etc/hosts\nsed -i s/b/c/ /etc/app.conf',
-    'grep root /etc/passwd\ntail -1 /var/log/cloud-init.log\nF=/etc/os-release; . $F; cd /opt',
+    'grep root /etc/passwd\ntail -1 /var/log/cloud-init-output.log\nF=/etc/os-release; . $F; cd /opt\n[ -f /etc/app.conf ] && echo there',
   ),
   'apt races for the lock': withConfig(provisioned(remoteExec('sudo apt-get install -y tree # => error step-races')), {
     'ci.yaml': PACKAGES,

@@ -190,3 +190,17 @@ test('a config that sets its own proxy has no such excuse', async () => {
   };
   expect(await verdictOf('modules', change)).toEqual(await verdictOf('modules'));
 });
+
+test.each([
+  [{ keys: ['runcmd'], files: [] }, 0, 0],
+  [{ keys: ['random_seed'], files: [] }, 1, 0],
+  [null, 1, 1],
+])("with an #include, a module's warning is the user's by the merged config %j", async (merged, warnings, doubts) => {
+  const { findings, notes } = await replayBoot('sound', (boot, { plan }) => {
+    plan.content.userData.incomplete = true;
+    boot.facts.merged = merged;
+    addRecords(boot, inModule('seed_random'), 'WARNING No seed');
+  });
+  expect(findings.filter(({ message }) => message.includes('No seed'))).toHaveLength(warnings);
+  expect(notes.filter((note) => note.includes('merged config was removed'))).toHaveLength(doubts);
+});

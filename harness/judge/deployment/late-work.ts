@@ -56,7 +56,8 @@ export class LateWork {
   }
 
   /** What of it this act used. */
-  neededBy({ programs, paths, onlyEdits }: Act): Need[] {
+  neededBy({ command, text, programs, paths, onlyEdits }: Act): Need[] {
+    const asksIfThere = does(command, 'tests') && /\s-[ef]\s/.test(text);
     const argsOf = (effect: Parameters<typeof does>[1]): string[] =>
       programs.filter((program) => does(program, effect)).flatMap(({ args }) => args);
     const ports = programs.flatMap(({ args }) => args.flatMap((arg) => portIn(arg) ?? []));
@@ -69,7 +70,7 @@ export class LateWork {
     ];
     return [
       ...[...new Set(names)].flatMap((name) => this.#needOf(name) ?? []),
-      ...[...new Set(paths)].flatMap((path) => this.#changeOf(path, onlyEdits) ?? []),
+      ...[...new Set(asksIfThere ? [] : paths)].flatMap((path) => this.#changeOf(path, onlyEdits) ?? []),
     ];
   }
 
@@ -77,7 +78,7 @@ export class LateWork {
   #changeOf(path: string, onlyEdits = false): Need | undefined {
     const real = realPathOf(path);
     const { time } = this.#made.get(`change ${real}`) ?? {};
-    if (time === undefined) return undefined;
+    if (time === undefined || real.startsWith('/var/log/')) return undefined;
     const { userData } = this.history;
     const isIt = (other = ''): boolean => realPathOf(other) === real;
     const change = (madeAt: Location | undefined, isEdit: boolean, at = time): Need | undefined =>
@@ -102,7 +103,11 @@ export class LateWork {
       .flatMap(({ records }) => records)
       .findLast(
         ({ span, text }) =>
-          span && span.start - TICK_SECONDS <= time && time <= (span.end ?? time) + TICK_SECONDS && WRITES.test(text) && named.test(text),
+          span &&
+          span.start - TICK_SECONDS <= time &&
+          time <= (span.end ?? time) + TICK_SECONDS &&
+          WRITES.test(text) &&
+          named.test(text),
       )?.span?.module;
   }
 

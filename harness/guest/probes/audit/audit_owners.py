@@ -87,11 +87,11 @@ def line_of(path: str, number: int) -> str | None:
 def parse_documents(changes: Changes, args: dict[str, Any]) -> list[dict[str, Any]]:
     """Only what is wrong leaves the guest, since a file may hold a secret that was made here."""
     sys.path += args["pythonPackages"]
-    mentioned = "\n".join(changes.lines)
+    mentioned, opened = "\n".join(changes.lines), set(args["opened"])
     faults = []
     for name, form in args["formats"].items():
         changed = changes.matching(form["files"])
-        paths = [path for path in changed if path in changes.named or os.path.basename(path) in mentioned]
+        paths = [path for path in changed if changes.named.get(path) in opened or os.path.basename(path) in mentioned]
         for path in paths[:MAX_DOCUMENTS]:
             text = text_of(path)
             if not text.strip() or changes.all[path].st_size > MAX_TEXT_BYTES or re.search(form["dialect"], text):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import glob
 import hashlib
 import os
 import re
@@ -16,7 +18,6 @@ from boot_units import troubled_units
 
 DISKS = ("/", "/var/log", "/var/lib/cloud/data", "/tmp")
 FULL_BELOW_BYTES = 1 << 20
-SCRIPTS = "/var/lib/cloud/scripts"
 MAX_NAMES = 1000
 
 
@@ -39,15 +40,22 @@ def merged_user_data() -> dict[str, list[str]] | None:
     config = system.read_text("/var/lib/cloud/instance/cloud-config.txt", 16 << 20)
     if config is None:
         return None
-    since = system.first_boot_began()
-    scripts = [
-        f"{SCRIPTS}/{kind}/{name}" for kind in system.names_in(SCRIPTS) for name in system.names_in(f"{SCRIPTS}/{kind}")
-    ]
-    new_scripts = [path for path in scripts if os.lstat(path).st_mtime >= since]
+    # A part handler can only add to the config there.
+    drop_ins = [system.read_text(path) or "" for path in new_files("/etc/cloud/cloud.cfg.d/*.cfg")]
+    written = re.findall(r"(?m)^[- ] {1,3}path: (/.{1,1000})$", config)
     return {
-        "keys": re.findall(r"(?m)^([\w-]{1,200}):", config)[:MAX_NAMES],
-        "files": [*new_scripts, *re.findall(r"(?m)^[- ] {1,3}path: (/.{1,1000})$", config)][:MAX_NAMES],
+        "keys": re.findall(r"(?m)^([\w-]{1,200}):", "\n".join([config, *drop_ins]))[:MAX_NAMES],
+        "files": [*new_files("/var/lib/cloud/scripts/*/*"), *written][:MAX_NAMES],
     }
+
+
+def new_files(pattern: str) -> list[str]:
+    found = []
+    for path in glob.glob(pattern):
+        with contextlib.suppress(OSError):
+            if os.lstat(path).st_mtime >= system.first_boot_began():
+                found.append(path)
+    return found
 
 
 def running_output() -> str | None:
