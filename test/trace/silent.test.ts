@@ -47,6 +47,11 @@ describe.each(['sh', 'bash'])('under %s', (shell) => {
     ]);
   });
 
+  test('one that was seen to fail once needs no note for its other calls', async () => {
+    const { findings, notes } = await run('check() { [ -f @ ] || return 1; }\ncheck\necho on\ncheck\ntrue', '/missing');
+    expect([...brief(findings), ...notes]).toEqual(['error command-failed:2']);
+  });
+
   test('each command has the file that it wrote, through variables and the working folder', async () => {
     const folder = folderWith();
     const body =

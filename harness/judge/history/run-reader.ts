@@ -118,7 +118,9 @@ export class RunReader {
     const left = own.filter((event) => !explained.has(event) && event.kind !== 'end');
     const inTraps = traps && left.length > 0 ? this.#aligner.align(traps, left, false) : [];
     const steps = [...stepsOf(visits, process.time), ...stepsOf(inTraps, process.time).filter(({ event }) => event)];
-    return { steps, doubts };
+    // One that has failed on another call is a finding already.
+    const failed = new Set(steps.flatMap(({ hasFailed, site }) => (hasFailed && !site.use.isUsed ? site.node : [])));
+    return { steps, doubts: doubts.filter(({ node }) => !failed.has(node)) };
   }
 
   #flowsOf(run: ScriptRun): { main: Flow; traps?: Flow } {
