@@ -31,8 +31,8 @@ export interface Settled {
 
 /** Where only a failure that nothing uses fits `$?`, the way is changed to take it. */
 export function settleSilentFailures(flow: Flow, visits: readonly Visit[], hasFinished: boolean): Settled {
-  if (!flow.commands.some(({ site, ways }) => site && ways.some(({ fails }) => fails) && isUnused(site)))
-    return { visits: [...visits], doubts: [] };
+  const unused = flow.commands.flatMap(({ site, ways }) => (site && ways.some(({ fails }) => fails) && isUnused(site) ? site : []));
+  if (unused.length === 0) return { visits: [...visits], doubts: [] };
   const settled: Visit[] = [];
   const doubts = new Set<Site>();
   const budget = { left: MAX_WORK };
@@ -57,7 +57,7 @@ export function settleSilentFailures(flow: Flow, visits: readonly Visit[], hasFi
     } else gap.push(visit);
   }
   if (hasFinished) close(flow.finish);
-  return { visits: [...settled, ...gap], doubts: [...doubts] };
+  return { visits: [...settled, ...gap], doubts: budget.left < 0 ? unused : [...doubts] };
 }
 
 function isUnused({ use, guards }: Site): boolean {
