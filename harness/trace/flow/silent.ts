@@ -31,7 +31,9 @@ export interface Settled {
 
 /** Where only a failure that nothing uses fits `$?`, the way is changed to take it. */
 export function settleSilentFailures(flow: Flow, visits: readonly Visit[], hasFinished: boolean): Settled {
-  const unused = flow.commands.flatMap(({ site, ways }) => (site && ways.some(({ fails }) => fails) && isUnused(site) ? site : []));
+  const unused = flow.commands.flatMap(({ site, ways }) =>
+    site && ways.some(({ fails }) => fails) && isUnused(site) ? site : [],
+  );
   if (unused.length === 0) return { visits: [...visits], doubts: [] };
   const settled: Visit[] = [];
   const doubts = new Set<Site>();
