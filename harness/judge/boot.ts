@@ -11,12 +11,14 @@ import { findRaces, notesOnRaces } from './deployment/races.js';
 import { withoutRepeats } from './findings.js';
 import { type BootstrapClock, bootstrapClock } from './history/clock.js';
 import { type BootExpectation, type History, readHistory } from './history/history.js';
+import { notesOnIncluded } from './history/included.js';
 import { versionIn } from './history/log.js';
 import { osReleaseField } from './image/guest.js';
 import { blameGuestImage, explainSkippedModules, thingsToLookFor } from './image/guest-lacks.js';
 import { explainOnlyInGuest } from './image/only-in-guest.js';
 import { doubtPackages } from './image/other-archive.js';
 import { blameEmptyPackages } from './lacks/empty-packages.js';
+import { notesOnRefusals } from './lacks/late-refusals.js';
 import { blameDownloads, mirrorFollowUp } from './lacks/mirror.js';
 import { blameNetwork } from './lacks/network.js';
 import { markMisspeltPrograms, missingProgramIn } from './lacks/slips.js';
@@ -95,7 +97,14 @@ export function judgeBoot(evidence: BootEvidence, expectation: BootExpectation):
   return {
     ...seen,
     findings: doubtPackages(markMisspeltPrograms(network.findings, history.programs), history),
-    notes: [...notesOn(history), ...notesOnSteps(history), ...notesOnRaces(history), ...network.notes],
+    notes: [
+      ...notesOn(history),
+      ...notesOnRefusals(network.findings, history),
+      ...notesOnIncluded(found, history),
+      ...notesOnSteps(history),
+      ...notesOnRaces(history),
+      ...network.notes,
+    ],
     background: imageNotes([...untold, ...untraced.imageScripts, ...units.imageUnits], history),
     isUp: history.ending === 'ended' && !hasError(ending),
     followUps: followUpsFor(found, history),

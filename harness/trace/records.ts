@@ -15,6 +15,8 @@ const MAX_DEPTH = 200;
 const id = z.int().min(0);
 const time = z.number().min(0).max(LATEST_TIME);
 const line = z.int().min(1).optional();
+/** The shell's `$?` as this began. */
+const statusBefore = z.int().min(0).max(255).optional();
 const short = z.string().max(MAX_OUTPUT);
 const inShell = { time, id, parent: id };
 
@@ -24,6 +26,7 @@ const startSchema = z.object({
   pid: z.int(),
   /** Where its parent was in its script. */
   line,
+  statusBefore,
   /** Missing for a fork that has started no program, such as a subshell. `...` stands for those that were left out. */
   args: z.array(short).max(MAX_ARGUMENTS).optional(),
   /** Its user's id, unless that is root. */
@@ -50,6 +53,8 @@ const endSchema = z.object({
   signal: z.int().optional(),
   /** SIGPIPE, or a signal to end that another followed process sent. */
   wasSent: z.int().optional(),
+  /** It failed as root in a container, after more system calls than were watched. */
+  hasOutrun: z.boolean().optional(),
   /** Of a shell that failed: where it was. */
   line,
   output: short.optional(),
@@ -60,6 +65,7 @@ const noticeSchema = z.object({
   event: z.enum(['print', 'xtrace', 'complaint', 'blind']),
   ...inShell,
   line,
+  statusBefore,
   output: short.default(''),
 });
 
@@ -73,8 +79,18 @@ const refusalSchema = z.object({
   path: short,
 });
 
+/** A shell opened, tested or entered a path. That it only read one is known for a deployment's steps alone. */
+const pathSchema = z.object({
+  event: z.literal('path'),
+  ...inShell,
+  line: line.unwrap(),
+  path: short,
+  writes: z.boolean().optional(),
+});
+
 const recordSchema = z.discriminatedUnion('event', [
   refusalSchema,
+  pathSchema,
   startSchema,
   endSchema,
   noticeSchema,
@@ -87,6 +103,7 @@ const recordSchema = z.discriminatedUnion('event', [
 
 export type Notice = z.output<typeof noticeSchema>;
 export type Refusal = z.output<typeof refusalSchema>;
+export type PathUse = z.output<typeof pathSchema>;
 export type End = z.output<typeof endSchema>;
 
 /** One program in one process. A process that starts another program in its place has that as its `successor`. */
@@ -99,6 +116,8 @@ export interface Process extends z.output<typeof startSchema> {
   /** Of a watched shell: its script as it ran, and the files of this boot that it read, by path. */
   text?: string;
   files: Map<string, string>;
+  /** Of a watched shell, with those of its subshells. */
+  paths: PathUse[];
   /** Those of a program are known only if it failed. */
   refusals: Refusal[];
 }
@@ -140,6 +159,7 @@ export function readTrace(text: string, since: number): Trace {
           children: [],
           text: texts.get(record.textId),
           files: new Map(),
+          paths: [],
           refusals: [],
         };
         known.set(record.id, { process, parent, depth: depth + 1 });
@@ -148,6 +168,7 @@ export function readTrace(text: string, since: number): Trace {
         const roots = parent ? undefined : record.name ? trace.scripts : record.unit && trace.units;
         if (roots && roots.length < MAX_SCRIPTS) roots.push(process);
       } else if (record.event === 'refused') parent?.refusals.push(record);
+      else if (record.event === 'path') parent?.paths.push(record);
       else if (record.event !== 'read') parent?.children.push(record);
       else if (record.path) parent?.files.set(record.path, texts.get(record.textId) ?? '');
       else if (parent?.text !== undefined && parent.text.length < MAX_TEXT)

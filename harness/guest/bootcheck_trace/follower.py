@@ -10,6 +10,7 @@ import time
 from typing import Any, NamedTuple
 
 from . import ptrace
+from .paths import PathWatcher
 from .pause import Pause
 from .ptrace import CONTINUE, request
 from .refusals import RefusalWatcher
@@ -43,6 +44,8 @@ class Follower:
     def __init__(self, tree: Tree, pid: int, plan: dict[str, Any], since: float) -> None:
         self.tree = tree
         self.shells = ShellWatcher(tree, since, set(plan["lines"]))
+        # Only a step of a deployment has a name, and only for its races does it matter what is read.
+        self.paths = PathWatcher(tree, plan["name"] is not None)
         self.pause = Pause(plan.get("pause"))
         self.refusals = RefusalWatcher(tree, plan["unwatched"])
         self.starts = Starts(tree, self.shells, self.refusals, self.pause, plan)
@@ -106,6 +109,7 @@ class Follower:
         elif number == ptrace.AT_CALL:
             call = ptrace.system_call(pid)
             self.shells.at_call(process, call)
+            self.paths.at_call(process, call)
             self.refusals.at_call(pid, process, call)
             self.go_on(pid, self.pause.at_call(process, call))
         elif event == ptrace.STOP and number in STOP_SIGNALS:
@@ -177,14 +181,14 @@ class Follower:
         thread = ptrace.message(pid)
         if thread != pid:
             self.alive.pop(thread, None)
-        line = process.at_line if process.shell else None
+        line, status = (process.at_line, process.last_status) if process.shell else (None, None)
         self.shells.forget(process)
         if process.is_written or process.fields:
             # The fork has done something of its own first, or a program starts another in its place.
             before, process = process, Process(next(self.tree.record.ids), pid, process, line)
             process.is_command = process.is_command or before.is_command
             self.alive[pid] = process
-        process.line = line
+        process.line, process.status_before = line, status
         self.starts.describe(process)
         if process.fields.get("isLetGo"):
             self.make_way(process)

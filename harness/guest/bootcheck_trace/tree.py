@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from typing import TYPE_CHECKING, Any, Hashable
 
+from . import ptrace
 from .output import Output
 from .record import Record
 
@@ -29,6 +30,9 @@ class Process:
         self.shell: Shell | None = parent.shell if parent else None
         # The line that a shell was last seen at.
         self.at_line = line
+        # The `$?` that a shell was last seen with, and the one with which this began.
+        self.last_status: int | None = parent.last_status if parent and parent.shell else None
+        self.status_before = self.last_status
         # Which command of a script this is, or has been started by. None outside scripts.
         self.place: Hashable = parent.place if parent else None
         # A watched shell started it, perhaps through programs that only replaced themselves.
@@ -40,6 +44,8 @@ class Process:
         # It stops at each system call.
         self.is_stopping: bool = parent.is_stopping if parent else False
         self.stops_left: int = parent.stops_left if parent else 0
+        # It has used them up, so a later refusal goes unseen.
+        self.has_outrun: bool = parent.has_outrun if parent else False
         # It is under a program whose system calls are not worth their stops.
         self.is_unwatched: bool = parent.is_unwatched if parent else False
         # What the kernel has refused it, and is not yet recorded.
@@ -84,7 +90,7 @@ class Tree:
         for one in reversed(unwritten):
             one.is_written = True
             about = {"id": one.id, "parent": one.parent.id if one.parent else 0, "pid": one.pid, "line": one.line}
-            self.record.write(share, "start", time=one.start, **about, **one.fields)
+            self.record.write(share, "start", time=one.start, statusBefore=one.status_before, **about, **one.fields)
 
     def tell(self, process: Process, share: str, event: str, **fields: Any) -> None:
         """Records something that a shell did itself."""
@@ -117,6 +123,9 @@ class Tree:
             status=status,
             signal=signal,
             wasSent=process.was_sent,
+            hasOutrun=True
+            if status and process.has_outrun and not ptrace.field(process.pid, "status", b"Uid")
+            else None,
             line=process.at_line if process.shell and status else None,
             output=process.last_output() or None if status or self.record.has_room("output") else None,
         )

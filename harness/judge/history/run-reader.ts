@@ -1,5 +1,6 @@
 // Finds the user's scripts in the tree of processes, and ties what each did to its lines.
 import { posix } from 'node:path';
+import type { BootFacts } from '../../observe/facts.js';
 import type { GuestStep } from '../../source/deployment.js';
 import type { Location } from '../../source/location.js';
 import { eventsOf, type ShellEvent } from '../../trace/events.js';
@@ -7,11 +8,14 @@ import { Aligner } from '../../trace/flow/align.js';
 import { buildFlow } from '../../trace/flow/build.js';
 import type { Flow } from '../../trace/flow/graph.js';
 import { Library } from '../../trace/flow/library.js';
+import { settleSilentFailures } from '../../trace/flow/silent.js';
 import { Origins } from '../../trace/origins.js';
+import { addPaths } from '../../trace/paths.js';
 import { type Notice, type Process, processesIn } from '../../trace/records.js';
 import { mapSavedScript, Source } from '../../trace/source.js';
 import { stepsOf } from '../../trace/steps.js';
 import type { UserData } from '../../userdata/model.js';
+import { mayIncludeScript } from './included.js';
 import { findScript, type ScriptRun } from './runs.js';
 
 /** Of all different scripts together. Some shell syntax is slow to parse. */
@@ -27,7 +31,10 @@ export class RunReader {
   #parsedCharacters = 0;
   #laidOut = 0;
 
-  constructor(readonly userData: UserData) {}
+  constructor(
+    readonly userData: UserData,
+    readonly facts?: BootFacts,
+  ) {}
 
   /** Some of what ran was not tied to its lines, for the time that it would take. */
   get hasGivenUp(): boolean {
@@ -45,7 +52,8 @@ export class RunReader {
     if (step?.by === 'agent' || step?.by === 'ssh') return this.#readStep(started, step, boot);
     const name = /^(?!.*\/scripts\/).*\/tmp\w+\.sh$/.test(path) ? 'bootcmd' : posix.basename(path);
     const script = findScript(this.userData, path) ?? findScript(this.userData, name);
-    if (!script && (!this.userData.incomplete || path.startsWith('/var/lib/cloud/scripts/'))) return undefined;
+    const isUnsure = !this.facts?.merged && path.startsWith('/var/lib/cloud/scripts/');
+    if (!script && (isUnsure || !mayIncludeScript(this, name === 'bootcmd' ? name : path))) return undefined;
     let process = started;
     // As `env` does for `#!/usr/bin/env bash`.
     while (process.text === undefined && process.successor) process = process.successor;
@@ -80,10 +88,9 @@ export class RunReader {
     const events = isShell ? eventsOf(process) : [];
     if (isShell && !this.hasGivenUp) {
       run.syntaxError = process.end?.status === 2 ? syntaxErrorIn(process) : undefined;
-      run.steps = this.#stepsOf(
-        run,
-        events.filter(({ kind, output }) => kind !== 'complaint' || !isForeign(output, run)),
-      );
+      const own = events.filter(({ kind, output }) => kind !== 'complaint' || !isForeign(output, run));
+      Object.assign(run, this.#stepsOf(run, own));
+      addPaths(run.steps, process.paths);
     }
     const byProcess = new Map(run.steps.map((step) => [step.process, step]));
     const programs = isShell ? events.flatMap((event) => event.process ?? []) : processesIn(process);
@@ -101,15 +108,19 @@ export class RunReader {
     return processesIn(process).flatMap((child) => this.#runsUnder(child, caller, near));
   }
 
-  #stepsOf(run: ScriptRun, events: readonly ShellEvent[]): ScriptRun['steps'] {
+  #stepsOf(run: ScriptRun, events: readonly ShellEvent[]): Pick<ScriptRun, 'steps' | 'doubts'> {
     const { process, syntaxError } = run;
     const { main, traps } = this.#flowsOf(run);
     const own = events.filter(({ output }) => output !== syntaxError?.output);
-    const visits = this.#aligner.align(main, own, process.end?.status === 0 && !process.successor);
+    const hasFinished = process.end?.status === 0 && !process.successor;
+    const { visits, doubts } = settleSilentFailures(main, this.#aligner.align(main, own, hasFinished), hasFinished);
     const explained = new Set(visits.map(({ event }) => event));
     const left = own.filter((event) => !explained.has(event) && event.kind !== 'end');
     const inTraps = traps && left.length > 0 ? this.#aligner.align(traps, left, false) : [];
-    return [...stepsOf(visits, process.time), ...stepsOf(inTraps, process.time).filter(({ event }) => event)];
+    const steps = [...stepsOf(visits, process.time), ...stepsOf(inTraps, process.time).filter(({ event }) => event)];
+    // One that has failed on another call is a finding already.
+    const failed = new Set(steps.flatMap(({ hasFailed, site }) => (hasFailed && !site.use.isUsed ? site.node : [])));
+    return { steps, doubts: doubts.filter(({ node }) => !failed.has(node)) };
   }
 
   #flowsOf(run: ScriptRun): { main: Flow; traps?: Flow } {

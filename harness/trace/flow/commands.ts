@@ -10,7 +10,7 @@ import type { Definition, Library } from './library.js';
 
 // What it costs to suppose each of these without a trace of it. The cheapest way through a script is the one taken.
 const BUILTIN_RAN = 0.001;
-/** So that `false` or `return 1` is only taken where no other way fits. */
+/** So that `false` or `return 1` is only taken where no other way fits. silent.ts looks at the rest. */
 const BUILTIN_GAVE_UP = 0.1;
 const UNKNOWN_WAS_A_BUILTIN = 0.3;
 const PROGRAM_LEFT_NO_TRACE = 1;
@@ -53,7 +53,10 @@ export function layCommand(layout: Layout, node: Command, outer: Context, exits:
   const around = isTested ? { ...outer, guards: [...outer.guards, { isTolerant: true, isTested: true }] } : outer;
   // An assignment has the status of its last substitution.
   const last = node.name ? undefined : { ok: point, failed: exits.failed };
-  return layout.expansions(node, around, calls.length > 0 ? anyOf(...calls, point) : point, last);
+  // `.` is a command that ran too, since it read a file.
+  const entries =
+    calls.length > 0 && /^(\.|source)$/.test(words[0] ?? '') ? [{ ...anyOf(...calls), site: point.site }] : calls;
+  return layout.expansions(node, around, calls.length > 0 ? anyOf(...entries, point) : point, last);
 }
 
 function useOf(name: string | undefined, { returns, shell, use }: Context): Use {

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
+import glob
 import hashlib
 import os
+import re
 from typing import Any
 
 import boot_system as system
@@ -15,6 +18,7 @@ from boot_units import troubled_units
 
 DISKS = ("/", "/var/log", "/var/lib/cloud/data", "/tmp")
 FULL_BELOW_BYTES = 1 << 20
+MAX_NAMES = 1000
 
 
 def is_full(path: str) -> bool:
@@ -29,6 +33,29 @@ def is_full(path: str) -> bool:
 def user_data_hash() -> str | None:
     content = system.read_bytes("/var/lib/cloud/instance/user-data.txt", 1 << 28)
     return None if content is None else hashlib.sha256(content).hexdigest()
+
+
+def merged_user_data() -> dict[str, list[str]] | None:
+    """cloud-init saves the config in one plain form, so no parser need be loaded."""
+    config = system.read_text("/var/lib/cloud/instance/cloud-config.txt", 16 << 20)
+    if config is None:
+        return None
+    # A part handler can only add to the config there.
+    drop_ins = [system.read_text(path) or "" for path in new_files("/etc/cloud/cloud.cfg.d/*.cfg")]
+    written = re.findall(r"(?m)^[- ] {1,3}path: (/.{1,1000})$", config)
+    return {
+        "keys": re.findall(r"(?m)^([\w-]{1,200}):", "\n".join([config, *drop_ins]))[:MAX_NAMES],
+        "files": [*new_files("/var/lib/cloud/scripts/*/*"), *written][:MAX_NAMES],
+    }
+
+
+def new_files(pattern: str) -> list[str]:
+    found = []
+    for path in glob.glob(pattern):
+        with contextlib.suppress(OSError):
+            if os.lstat(path).st_mtime >= system.first_boot_began():
+                found.append(path)
+    return found
 
 
 def running_output() -> str | None:
@@ -63,6 +90,7 @@ def gather(status: Status, is_running: bool, settle: float, is_last: bool = True
         "hostname": os.uname().nodename,
         "osRelease": system.read_text("/etc/os-release"),
         "userDataHash": user_data_hash(),
+        "merged": merged_user_data(),
         "instances": system.names_in("/var/lib/cloud/instances"),
         "fullDisks": [path for path in DISKS if is_full(path)],
         "units": troubled_units(settle),
