@@ -1,4 +1,4 @@
-import type { PackageManager } from './distro.js';
+import type { Distro, PackageManager } from './distro.js';
 import { compareDebVersions } from './versions.js';
 
 const PROGRAMS = 'apt|apt-get|aptitude|dpkg';
@@ -85,3 +85,11 @@ export const APT: PackageManager = {
     ],
   ],
 };
+
+/** The first release of each with apt 3. */
+const APT_3_SINCE: Record<string, number> = { ubuntu: 25.04, debian: 13 };
+
+/** apt 2 takes a key as text only from a file that ends in .asc. */
+export function hasApt2({ id, release }: Pick<Distro, 'id' | 'release'>): boolean {
+  return Number(release) < (APT_3_SINCE[id] ?? 0);
+}

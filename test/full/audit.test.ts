@@ -42,6 +42,23 @@ python3 -c 'import sys; open("/opt/acme/app/current/conf/" + sys.argv[1], "w").w
   });
 });
 
+describe.concurrent("an apt key in text under a binary one's name, which only apt 3 reads", () => {
+  const script = (label: string) => `#!/bin/sh
+curl -fsS https://apt.example/gpg -o /usr/share/keyrings/vendor.gpg${label}
+curl -fsS https://apt.example/gpg -o /usr/share/keyrings/other.asc
+curl -fsS https://apt.example/gpg -o /usr/share/keyrings/unused.gpg
+echo 'deb [signed-by=/usr/share/keyrings/vendor.gpg] https://apt.example stable main' >/etc/apt/sources.list.d/a.list
+echo 'deb [signed-by=/usr/share/keyrings/other.asc] https://apt.example next main' >/etc/apt/sources.list.d/b.list
+`;
+  const keys = { mocks: { apt: { 'https://apt.example': { key_url: 'https://apt.example/gpg' } } } };
+  test('fails for Ubuntu 24.04', () => expectLabels(script(' # error file-rejected'), [], keys));
+  test('passes for Debian 13', () => expectLabels(`${script('')}apt-get update\n`, ['--image', 'debian-13'], keys));
+  test("is refused by Debian 12's own apt", () => {
+    const text = `${script(' # error file-rejected')}apt-get update # error command-failed\n`;
+    return expectLabels(text, ['--image', 'debian-12'], keys);
+  });
+});
+
 describe.concurrent('the real owners', () => {
   const text = readFileSync(join(import.meta.dirname, 'fixtures/owners.yaml'), 'utf8');
   const flags = ['--timeout', '15m'];

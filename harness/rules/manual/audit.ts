@@ -6,7 +6,7 @@ export const audit = {
   sections: {
     Rules: {
       'file-rejected': [
-        'The program that owns a changed file does not accept it, or it is not the JSON, YAML or TOML that its name says.',
+        'The program that owns a changed file does not accept it, or it is not the JSON, YAML, TOML or binary apt key that its name says.',
         'Mend what the evidence names.',
       ],
       'setting-ignored': ['The owner passes over a part of the file, such as an unknown key.', 'Mend the key.'],

@@ -84,11 +84,24 @@ def line_of(path: str, number: int) -> str | None:
     return next(iter(text_of(path).split("\n")[max(0, number - 1) :]), None)
 
 
+def armored_keys(changes: Changes) -> dict[str, str]:
+    """The keys in text, under a name for binary ones, each with the changed source of apt's that relies on it."""
+    relied_on = {}
+    for source in changes.matching(r"^/etc/apt/sources\.list(\.d/.*\.(list|sources))?$"):
+        named = re.findall(r"(?im)^[^#\n]*?signed-by *[=:] *(/[^\s\]]*)", text_of(source))
+        keys = ",".join(named).split(",") if named else changes.matching(r"^/etc/apt/trusted\.gpg\.d/.*\.gpg$")
+        relied_on.update({os.path.realpath(key): source for key in keys if not key.endswith(".asc")})
+    return {key: source for key, source in relied_on.items() if text_of(key).lstrip().startswith("-----BEGIN PGP")}
+
+
 def parse_documents(changes: Changes, args: dict[str, Any]) -> list[dict[str, Any]]:
     """Only what is wrong leaves the guest, since a file may hold a secret that was made here."""
     sys.path += args["pythonPackages"]
     mentioned, opened = "\n".join(changes.lines), set(args["opened"])
-    faults = []
+    faults: list[dict[str, Any]] = [
+        {"format": args["keyFormat"], "path": key, "reason": f"{source} relies on it", "line": None}
+        for key, source in (armored_keys(changes) if args["keyFormat"] else {}).items()
+    ]
     for name, form in args["formats"].items():
         changed = changes.matching(form["files"])
         paths = [path for path in changed if changes.named.get(path) in opened or os.path.basename(path) in mentioned]
