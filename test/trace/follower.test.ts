@@ -39,9 +39,9 @@ test("a file that a shell reads is recorded only if it has lines of the user-dat
 });
 
 test('a tracer can trace what it starts, and a job that is already running', async () => {
-  // It lasts until strace has seen it, however late that is.
+  // It lasts until strace has seen it, however late that is. strace complains if it comes in the middle of an exec.
   const job = "sh -c 'until [ -s seen ]; do sleep 0.1; done' &";
-  const body = `strace -o log true\necho $?\n${job}\nstrace -qo seen -p $!\necho $?\nls /missing 2> /dev/null >&2 && true\ncp /missing x 2> log`;
+  const body = `strace -o log true\necho $?\n${job}\nstrace -qo seen -p $! 2> said\necho $?\nls /missing 2> /dev/null >&2 && true\ncp /missing x 2> log`;
   const { behaviour, notes, findings } = await runScript(`#!/bin/sh\n${body}\ntrue\n`);
   expect(behaviour.output).toBe('0\n0\n');
   expect(notes).toEqual(['strace can trace other programs, so neither it nor they were followed']);
