@@ -1,5 +1,6 @@
 // What our machine lacks excuses what follows from it, and nothing else.
 import { posix } from 'node:path';
+import { programMissedBy } from '../judge/lacks/slips.js';
 import { RULES } from '../rules/catalogue.js';
 import { commandOfWords, parseCommands } from '../shell/command.js';
 import { does, NOT_FOUND } from '../shell/programs.js';
@@ -205,10 +206,6 @@ function missesThing(finding: Finding): boolean {
   const isSilentTest =
     subject.text !== '' && said.trim() === '' && does(commandOfWords((subject.words ?? '').split(' ')), 'asks');
   return isSilentTest || ABSENT_THING.test(said) || subject.status === NOT_FOUND;
-}
-
-function programMissedBy({ subject }: Finding): string {
-  return (subject?.kind === 'command' && subject.status === NOT_FOUND && subject.words?.split(' ')[0]) || '';
 }
 
 function isAboutPackages({ subject }: Finding): boolean {

@@ -3,10 +3,14 @@ import { NOT_FOUND } from '../../shell/programs.js';
 import type { Finding } from '../../source/finding.js';
 import { isSlip } from '../../source/nearest.js';
 
-export function missingProgramIn({ subject, fault }: Finding): string | undefined {
-  return !fault && subject?.kind === 'command' && subject.status === NOT_FOUND
-    ? subject.words?.split(' ')[0]
-    : undefined;
+/** Empty unless it is a command whose program was not found. */
+export function programMissedBy({ subject }: Finding): string {
+  return (subject?.kind === 'command' && subject.status === NOT_FOUND && subject.words?.split(' ')[0]) || '';
+}
+
+/** The same, unless the finding is the machine's already. */
+export function missingProgramIn(finding: Finding): string {
+  return finding.fault ? '' : programMissedBy(finding);
 }
 
 /** `programs` are those that the guest has. */
