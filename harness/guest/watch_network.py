@@ -18,7 +18,7 @@ RECORDS = "/var/lib/bootcheck/network.jsonl"
 MAX_RECORDS = 20_000
 EVERY_PROTOCOL, SO_ATTACH_FILTER, SO_TIMESTAMP = 3, 26, 29
 UDP, DNS_PORT, SERVICE = 17, 53, 33
-# standin/mocks/upstream.py sends with it.
+# standin/server/mark.py sends with it.
 STAND_IN_TTL = 99
 SYN, RESET, ACK = 2, 4, 16
 ADDRESS_TYPES = {1: socket.AF_INET, 28: socket.AF_INET6}
@@ -105,12 +105,12 @@ class Reader:
     def read(self, packet: bytes, is_outgoing: bool, is_local: bool) -> Fields:
         is_v4 = packet[0] >> 4 == 4
         protocol, body = (packet[9], packet[(packet[0] & 15) * 4 :]) if is_v4 else (packet[6], packet[40:])
+        sender = {"byStandIn": True} if packet[8 if is_v4 else 7] == STAND_IN_TTL else {}
         if protocol == UDP:
-            yield from ({**fields, "isLocal": is_local} for fields in read_dns(body[8:]))
+            yield from ({**fields, "isLocal": is_local, **sender} for fields in read_dns(body[8:]))
         elif not is_local:
             size, start = (4, 12) if is_v4 else (16, 8)
             other = socket.inet_ntop(ADDRESS_TYPES[1 if is_v4 else 28], packet[start + size * is_outgoing :][:size])
-            sender = {"byStandIn": True} if packet[8 if is_v4 else 7] == STAND_IN_TTL else {}
             yield from self.read_tcp(other, body, is_outgoing, sender)
 
     def read_tcp(self, address: str, segment: bytes, is_outgoing: bool, sender: dict[str, bool]) -> Fields:

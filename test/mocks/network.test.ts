@@ -19,6 +19,7 @@ const answer = (name: string, address: string) => ({
   isLocal: false,
 });
 const connect = (address: string) => ({ event: 'connect', address, port: 443 });
+const query = (name: string) => ({ event: 'query', name, isLocal: false });
 const REAL = '192.0.2.1';
 
 async function detours(records: object[], hasFailed = false) {
@@ -36,7 +37,22 @@ test("a request that goes round a mock or a stand-in is reported, and is not the
   expect(await detours([proxied('a.blob.core.windows.net')])).toEqual([expect.stringContaining('past the stand-in')]);
 });
 
+test("a served name that the config's own DNS server does not give is not the config's fault", async () => {
+  const unknown = { ...answer('a.vault.azure.net', REAL), code: 3, addresses: [] };
+  expect(await detours([query('get.example')], true)).toEqual(['mock-missing:3 machine']);
+  expect(await detours([query('a.vault.azure.net'), unknown], true)).toEqual(['cloud-stand-in-gap:3 machine']);
+  expect(await detours([query('get.example')])).toEqual([expect.stringContaining('past its mock')]);
+});
+
 test.each([
+  ['a look-up that is answered', [query('get.example'), answer('get.example', '198.51.100.100')]],
+  ['a look-up that stays in the guest', [{ ...query('get.example'), isLocal: true }]],
+  ["the stand-in's own look-up", [{ ...query('get.example'), byStandIn: true }]],
+  [
+    'a name that the stand-in denies',
+    [query('a.vault.azure.net'), { ...answer('a.vault.azure.net', REAL), code: 3, addresses: [], byStandIn: true }],
+  ],
+  ['a look-up of another host', [query('other.example')]],
   ['another host', [proxied('other.example')]],
   ['a request to the mock', [answer('get.example', '198.51.100.100'), connect('198.51.100.100')]],
   ['what the stand-in passes on', [answer('get.example', REAL), { ...connect(REAL), byStandIn: true }, connect(REAL)]],

@@ -4,7 +4,7 @@ import type { Evidence } from '../../observe/evidence.js';
 import type { Plan } from '../../plan/plan.js';
 import { type Finding, newFinding, type Subject } from '../../source/finding.js';
 import { findMention } from '../mentions.js';
-import { recordsIn, throughProxy } from './traffic.js';
+import { type Noted, recordsIn, throughProxy } from './traffic.js';
 
 const MAX_HOSTS = 10;
 const WAYS = {
@@ -20,9 +20,11 @@ interface Detour {
   host: string;
   time: number;
   way: keyof typeof WAYS;
+  /** It got no further than asking for the address. */
+  isLookUp?: boolean;
 }
 
-/** A cloud's hosts also serve the public, so there a detour is a finding only if the run `hasFailed`. */
+/** A cloud's hosts also serve the public, and a look-up may be tried again, so those are findings only if the run `hasFailed`. */
 export function judgeDetours(
   { boots }: Evidence,
   { content }: Plan,
@@ -32,10 +34,12 @@ export function judgeDetours(
   const { cloud, mocks, userData } = content;
   const hosts = [...(mocks?.hosts ?? []), ...cloud.hosts].filter(({ name }) => !METADATA_HOSTS.includes(name));
   if (hosts.length === 0) return {};
-  const all = boots.flatMap(({ facts }) => detoursIn(facts?.network, hosts));
+  const all = boots
+    .map(({ facts }) => recordsIn(facts?.network))
+    .flatMap((records) => [...detoursIn(records, hosts), ...vainLookUps(records, hosts)]);
   const [findings, notes]: [Finding[], string[]] = [[], []];
   const firsts = new Map(all.toReversed().map((one) => [one.host, one]));
-  for (const { host, time, way } of [...firsts.values()].slice(-MAX_HOSTS)) {
+  for (const { host, time, way, isLookUp } of [...firsts.values()].slice(-MAX_HOSTS)) {
     const isMocked = mocks?.hosts.some((served) => isServedAs(served, host));
     const { name, sign, fix } = WAYS[way];
     const message = `${name} led a request for ${host} past ${isMocked ? 'its mock' : 'the stand-in'}, towards the real host`;
@@ -46,18 +50,18 @@ export function judgeDetours(
       fault: 'machine',
       fix: `${fix}, or mock the program under \`mocks.commands\``,
     } as const;
-    if (!isMocked && !hasFailed) notes.push(message);
+    if ((!isMocked || isLookUp) && !hasFailed) notes.push(message);
     else findings.push(newFinding(isMocked ? 'mock-missing' : 'cloud-stand-in-gap', location, message, details));
   }
   return { findings, notes };
 }
 
-function detoursIn(network: string | undefined, hosts: readonly ServedHost[]): Detour[] {
+function detoursIn(records: readonly Noted[], hosts: readonly ServedHost[]): Detour[] {
   const isServed = (name: string): boolean => hosts.some((served) => isServedAs(served, name));
   const own = new Set(hostTable(hosts).map(({ address }) => address));
   /** By address, the name that last led to it. Many hosts may share one. */
   const names = new Map<string, string>();
-  return recordsIn(network).flatMap((record): Detour[] => {
+  return records.flatMap((record): Detour[] => {
     const { time } = record;
     if (record.event === 'answer') for (const address of record.addresses) names.set(address, record.name);
     if (record.event === 'proxied' && !record.byStandIn)
@@ -69,4 +73,17 @@ function detoursIn(network: string | undefined, hosts: readonly ServedHost[]): D
     const isServedPort = hosts.some((served) => isServedAs(served, host) && served.ports.includes(record.port));
     return isServedPort ? [{ host, time, way: 'dns' }] : [];
   });
+}
+
+/** The served names that the guest went on to ask another server for, and got no address. */
+function vainLookUps(records: readonly Noted[], hosts: readonly ServedHost[]): Detour[] {
+  const open = new Map<string, number>();
+  for (const record of records) {
+    if (record.event === 'answer' && (record.code === 0 || record.byStandIn)) open.delete(record.name);
+    if (record.event === 'query' && !record.isLocal && !record.byStandIn && !open.has(record.name))
+      open.set(record.name, record.time);
+  }
+  return [...open]
+    .filter(([host]) => hosts.some((served) => isServedAs(served, host)))
+    .map(([host, time]) => ({ host, time, way: 'dns', isLookUp: true }));
 }

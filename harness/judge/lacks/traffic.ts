@@ -15,13 +15,14 @@ const SECONDS_TO_ANSWER = 0.001;
 const byStandIn = z.boolean().optional();
 const address = { address: NAME, port: z.int(), byStandIn, time: guestSeconds };
 const recordSchema = z.discriminatedUnion('event', [
-  z.object({ event: z.literal('query'), name: NAME, isLocal: z.boolean(), time: guestSeconds }),
+  z.object({ event: z.literal('query'), name: NAME, isLocal: z.boolean(), byStandIn, time: guestSeconds }),
   z.object({
     event: z.literal('answer'),
     name: NAME,
     code: z.int(),
     addresses: z.array(NAME),
     isLocal: z.boolean(),
+    byStandIn,
     time: guestSeconds,
   }),
   z.object({ event: z.enum(['connect', 'reply']), ...address }),
@@ -33,7 +34,7 @@ const recordSchema = z.discriminatedUnion('event', [
     time: guestSeconds,
   }),
 ]);
-type Noted = z.output<typeof recordSchema>;
+export type Noted = z.output<typeof recordSchema>;
 
 /** One time that something in the guest asked for a host. */
 export interface Attempt {

@@ -14,14 +14,13 @@ from urllib.parse import unquote, urlsplit
 from ..exchange import Request
 from ..interface import main_routes
 from ..server.hosts import is_address
+from ..server.mark import marked
 from ..server.resolver import real_addresses
 
 CONNECT_SECONDS = 10
 ANSWER_SECONDS = 300
 # The client's own request is rewritten to be the only one on its connection.
 OF_ONE_HOP = ("connection", "keep-alive", "expect", "transfer-encoding", "content-length", "upgrade")
-# By this, watch_network.py tells our own connections from those that have gone round us.
-STAND_IN_TTL = 99
 METADATA_SERVICES = ("169.254.", "168.63.129.16")
 
 
@@ -98,13 +97,6 @@ class Upstream:
                     others[source].sendall(data)
                 else:
                     others.pop(source).shutdown(socket.SHUT_WR)
-
-
-def marked(channel: socket.socket) -> socket.socket:
-    is_v4 = channel.family == socket.AF_INET
-    option = (socket.IPPROTO_IP, socket.IP_TTL) if is_v4 else (socket.IPPROTO_IPV6, socket.IPV6_UNICAST_HOPS)
-    channel.setsockopt(*option, STAND_IN_TTL)
-    return channel
 
 
 def head(first_words: str, headers: dict[str, str]) -> bytes:

@@ -12,6 +12,7 @@ from typing import Any
 
 from ..request_log import RequestLog
 from .hosts import HostTable
+from .mark import marked
 from .own_servers import follow_servers
 
 UPSTREAMS = ("/run/systemd/resolve/resolv.conf", "/etc/resolv.conf")
@@ -67,7 +68,7 @@ def upstreams(own_address: str) -> list[tuple[str, int]]:
 def forward(query: bytes, servers: list[tuple[str, int]]) -> bytes:
     for server, port in servers[:2]:
         family = socket.AF_INET6 if ":" in server else socket.AF_INET
-        with suppress(OSError), socket.socket(family, socket.SOCK_DGRAM) as channel:
+        with suppress(OSError), marked(socket.socket(family, socket.SOCK_DGRAM)) as channel:
             channel.settimeout(2)
             channel.connect((server, port))
             channel.send(query)
@@ -94,7 +95,7 @@ def real_addresses(name: str, own_address: str) -> list[str]:
 
 
 def serve_names(listener: socket.socket, hosts: HostTable, log: RequestLog) -> None:
-    address = listener.getsockname()[0]
+    address = marked(listener).getsockname()[0]
     own: list[tuple[str, int]] = []
     threading.Thread(target=follow_servers, args=(own,), daemon=True).start()
     under_way: set[bytes] = set()
