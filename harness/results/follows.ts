@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import { programMissedBy } from '../judge/lacks/slips.js';
 import { RULES } from '../rules/catalogue.js';
-import { commandOfWords, parseCommands } from '../shell/command.js';
+import { commandOfWords, parseCommands, redirectsOf } from '../shell/command.js';
 import { does, NOT_FOUND } from '../shell/programs.js';
 import { type Finding, referenceTo, saidAbout } from '../source/finding.js';
 import { fits } from '../source/fits.js';
@@ -30,6 +30,7 @@ const ABSENT_PATH =
   /No such file|not exist|cannot (stat|access|open)|can't (cd|open|read)|Directory nonexistent|Not a directory/i;
 const ABSENT_THING =
   /not (be )?found|not exist|not loaded|(no such|unknown|invalid) (user|group)|name not found|unable to locate|no installation candidate|unrecognized service|no module named|cannot find module|connection refused|(couldn't|failed to|cannot|unable to) connect|status=(203|217)/i;
+const STRING = /'[^'\n]*'|"[^"\n]*"/g;
 const WRONG_USE = /(unrecognized|invalid|unknown|illegal) (option|flag|command|operation)/i;
 
 /** What is not there because of one thing that the machine lacks. */
@@ -119,7 +120,7 @@ class Loss {
     return (
       pathsIn(`${own}\n${said}`).some((path) => this.#has(path)) ||
       (subject?.kind === 'unit' && this.#touches(own)) ||
-      this.#sharesFile(own)
+      filesNamedBy(text, words).some((name) => this.#sharesFile(name))
     );
   }
 
@@ -218,6 +219,17 @@ function complainedOf(line: string): string[] {
   const relative = /(?:['‘"`]|: |open |cd to )([\w.+-][^\s'’":]*)['’"]?(?:: No such|: Cannot open|$)/.exec(rest)?.[1];
   const absolute = pathsIn(rest);
   return absolute.length > 0 ? absolute : relative ? [relative] : [];
+}
+
+/** The words of a command that can name a file. In code of another language, as `os.environ`, only a string can. */
+function filesNamedBy(text: string, words: string): string[] {
+  const written = [...parseCommands(text)].flatMap((command) => [
+    command.path.includes('/') ? command.path : '',
+    ...command.args,
+    ...redirectsOf(command).map(({ target }) => target),
+  ]);
+  const expanded = words.split(' ').filter((word) => !text.includes(word));
+  return [...written, ...expanded].flatMap((word) => (/[\s(]/.test(word) ? (word.match(STRING) ?? []) : word));
 }
 
 /** The telling parts of names, and file names whole. */

@@ -161,6 +161,22 @@ test.each([
   ['a pattern that its file fits', 'curl -O https://h.example/app-1.jar', 'chmod 644 *.jar', NO_FILE('*.jar'), true],
   ['a test, after an installer', 'curl https://h.example/1 | sh', '[ -s "$DIR/a.sh" ]', '', true],
   ['a download under its own name', 'wget https://h.example/install', 'chmod +x ./install', NO_FILE('./install'), true],
+  ['an archive that it left empty', 'wget https://h.example/a.tgz', 'tar xf a.tgz', 'unexpected end of file', true],
+  ['a script that it left empty', 'wget https://h.example/a.py', "sh -c './a.py'", 'Permission denied', true],
+  [
+    'code that reads its file',
+    'wget https://h.example/a.json',
+    `python3 -c 'import json; json.load(open("a.json"))'`,
+    'JSONDecodeError',
+    true,
+  ],
+  [
+    'code that only uses the same library',
+    `python3.11 -c 'import urllib.request; urllib.request.urlopen("https://h.example/1")'`,
+    `python3.11 -c 'import urllib.request; 1 / 0'`,
+    'ZeroDivisionError',
+    false,
+  ],
   ['a program, after a kernel module', 'modprobe overlay', 'ngnix -t', 'ngnix: not found', false],
 ])('a lack, and then %s', (_, first, second, evidence, follows) => {
   const lack = newFinding(first.startsWith('modprobe') ? 'needs-vm' : 'no-route', { file: 'a', line: 1 }, '', {
