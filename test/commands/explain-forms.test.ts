@@ -143,6 +143,7 @@ describe('a module that fails as lint foretold', () => {
 
 test.each([
   ['copied from a terminal that pads its lines', (text: string) => text.replaceAll('\n', '   \n')],
+  ['copied from a web page, with no-break spaces', (text: string) => text.replaceAll(' ', '\u00a0')],
   ['with CRLF and a byte order mark', (text: string) => `\ufeff${text.replaceAll('\n', '\r\n')}`],
 ])('a log %s has the same findings', async (_, save) => {
   const log = [CONFIG, moduleFailed('ntp'), FINAL, FINISHED, ''].join('\n');

@@ -30,7 +30,8 @@ export interface CloudInitLogs {
 export function textOf(bytes: Buffer | undefined): string {
   if (!bytes) return '';
   const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)];
-  const whole = unwrap(new TextDecoder(encoding).decode(bytes));
+  // A chat or a web page hands spaces back as no-break ones.
+  const whole = unwrap(new TextDecoder(encoding).decode(bytes)).replaceAll('\u00a0', ' ');
   const lines = keepEnds(whole).split(whole.includes('\n') ? '\n' : '\r');
   const kept = lines.length > MAX_LINES ? lines.toSpliced(MAX_LINES / 2, lines.length - MAX_LINES, CUT) : lines;
   // Of a progress bar, a terminal would show only the last state. A copy from one has its lines padded with spaces.
