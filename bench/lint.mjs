@@ -6,6 +6,9 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { median, printTarget, ROOT, sandbox, scratch } from '../scripts/measuring.mjs';
 
+// Node reads these certificates at every start, which is this host's cost and not the program's.
+delete process.env.NODE_EXTRA_CA_CERTS;
+
 const ROUNDS = Number(process.argv[2] ?? 9);
 const FILES = Number(process.argv[3] ?? 100);
 const LIBRARIES = [
