@@ -17,8 +17,6 @@ export interface Question<T = unknown> {
   work?: number | Wait;
   /** It may change the guest, so it is never asked again once it may have started. */
   acts?: boolean;
-  /** It only waits for a program that looks, so it may be asked at the same time as neighbours that say so too. */
-  overlaps?: boolean;
   /** A guest is not trusted, so its answer is parsed. */
   answer: z.ZodType<T>;
 }
@@ -102,9 +100,9 @@ function batchOf(questions: readonly Question[], works: readonly (number | undef
   return {
     modules: [...names].map((name) => [name, probeFile(name)]),
     pace: { tool: pace.seconds('tool'), probation: pace.seconds('probation'), slowness: pace.slowness },
-    questions: questions.map(({ probe, args, overlaps }, index) => {
+    questions: questions.map(({ probe, args }, index) => {
       const ms = works[index];
-      return { probe, overlaps, args: ms === undefined ? args : { ...args, seconds: ms / 1000 } };
+      return { probe, args: ms === undefined ? args : { ...args, seconds: ms / 1000 } };
     }),
   };
 }

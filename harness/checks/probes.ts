@@ -6,15 +6,8 @@ const text = z.object({ text: z.string(), cut: z.boolean() });
 /** Text from the guest. `cut` means that there was more than the limit allows. */
 export type GuestText = z.output<typeof text>;
 
-const programAnswer = z
-  .object({
-    exit: z.number().nullable(),
-    seconds: z.number(),
-    stdout: text,
-    stderr: text,
-    explanation: z.string().optional(),
-  })
-  .nullable();
+const ranProgram = z.object({ exit: z.number().nullable(), seconds: z.number(), stdout: text, stderr: text });
+const programAnswer = ranProgram.nullable();
 /** Null when the user does not exist. `exit` is null when its `seconds` ran out. */
 export type ProgramFacts = z.output<typeof programAnswer>;
 
@@ -28,23 +21,25 @@ interface ProgramRequest {
   acts?: boolean;
   /** It does not see the account and the sudo rule that a backend's login has added. */
   hidesLogin?: boolean;
-  /** A second program, whose output is the `explanation`. It runs unless the first printed all these lines. */
-  explain?: { argv: string[]; unless: string[] };
 }
 
 export function runProgram(
   argv: readonly string[],
   { work = 'check', acts, ...request }: ProgramRequest = {},
 ): Question<ProgramFacts> {
-  return {
-    probe: 'run_program',
-    imports: RUN_IMPORTS,
-    args: { argv, ...request },
-    work,
-    acts,
-    overlaps: !acts,
-    answer: programAnswer,
-  };
+  return { probe: 'run_program', imports: RUN_IMPORTS, args: { argv, ...request }, work, acts, answer: programAnswer };
+}
+
+const unitAnswer = ranProgram.extend({ journal: z.string().optional() });
+
+/** The output of `systemctl show`, which may have other properties too. */
+export function showUnit(
+  unit: string,
+  properties: readonly string[],
+  wantsActive = false,
+): Question<z.output<typeof unitAnswer>> {
+  const imports = [...RUN_IMPORTS, 'run_program'];
+  return { probe: 'show_unit', imports, args: { unit, properties, wantsActive }, work: 'check', answer: unitAnswer };
 }
 
 export function listPrograms(): Question<string[]> {

@@ -1,13 +1,14 @@
 """Answers one batch of questions. It arrives on standard input with its probes, so nothing is installed.
 
-Each probe is a module with `probe(args, emit)`. Output is JSON lines: a greeting, any events, then the answers.
+Each probe is a module with `probe(args, emit)`. Its `look_ahead`, if it has one, first gets all its questions that
+stand together. Output is JSON lines: a greeting, any events, then the answers.
 """
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import json
-import os
 import sys
 import threading
 import types
@@ -40,21 +41,13 @@ def answer(question: dict[str, Any]) -> dict[str, Any]:
         return {"error": f"{type(error).__name__}: {error}"}
 
 
-def answer_side_by_side(questions: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """One a core, so that each has the time that it would have alone."""
-    answers = {}
-    waiting = enumerate(questions)
-
-    def work() -> None:
-        for index, question in waiting:
-            answers[index] = answer(question)
-
-    threads = [threading.Thread(target=work) for _ in questions[: os.cpu_count()]]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
-    return [answers[index] for index in range(len(questions))]
+def answer_neighbours(name: str, questions: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    look_ahead = getattr(sys.modules[name], "look_ahead", None)
+    if look_ahead and len(questions) > 1:
+        # What went wrong here shows again in each answer.
+        with contextlib.suppress(Exception):
+            look_ahead([question["args"] for question in questions])
+    return [answer(question) for question in questions]
 
 
 def main() -> None:
@@ -64,9 +57,8 @@ def main() -> None:
     # The host times this, to learn how fast the guest is.
     send({"greeting": True})
     answers: list[dict[str, Any]] = []
-    for overlaps, group in itertools.groupby(batch["questions"], lambda question: question.get("overlaps")):
-        questions = list(group)
-        answers += answer_side_by_side(questions) if overlaps else map(answer, questions)
+    for name, group in itertools.groupby(batch["questions"], lambda question: question["probe"]):
+        answers += answer_neighbours(name, list(group))
     send({"answers": answers})
 
 

@@ -96,7 +96,13 @@ const BREAK_TOOLS =
 const ERRORING = ['{service: nginx, enabled: false}', '{package: nginx, installed: false}'];
 const MEND_TOOLS = '{command: "rm /usr/local/sbin/systemctl /usr/local/sbin/dpkg-query", exit: 0}';
 
-const ALL = [...PASSING, ...FAILING.map(([check]) => check), BREAK_TOOLS, ...ERRORING, MEND_TOOLS];
+const WITH_A_TEMPLATE = [
+  '{service: nginx, exists: true}',
+  '{service: getty@.service, active: false}',
+  '{service: broken, exists: false}',
+];
+
+const ALL = [...PASSING, ...FAILING.map(([check]) => check), BREAK_TOOLS, ...ERRORING, MEND_TOOLS, ...WITH_A_TEMPLATE];
 const HEAD = [
   'user_data: cloud-init.yaml',
   'vars: {environment: dev}',
@@ -144,6 +150,10 @@ test.each(FAILING.map(([check, message, evidence = '']) => [check, message, evid
 test.each(ERRORING)('%s is errored when its tool is broken', (check) => {
   expect(reportOn(check)).toMatchObject({ outcome: 'errored', finding: { rule: 'check-errored' } });
   expect(reportOn(check).message).toMatch(/failed with exit 1$/);
+});
+
+test('a name that systemctl refuses costs the checks beside it nothing', () => {
+  expect(WITH_A_TEMPLATE.map((check) => reportOn(check).outcome)).toEqual(['passed', 'errored', 'failed']);
 });
 
 test("the config's own checks are at its lines, and spare what it removes", () => {

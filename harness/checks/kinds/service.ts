@@ -4,7 +4,7 @@ import { excerpt } from '../../source/excerpts.js';
 import { defineKind, duration, type Failure, flag, outputOf, subject } from '../kind.js';
 import { compare } from '../matching/match.js';
 import { matchersBy } from '../matching/matcher.js';
-import { runProgram, watchUnit } from '../probes.js';
+import { showUnit, watchUnit } from '../probes.js';
 
 const PROPERTIES = ['LoadState', 'ActiveState', 'SubState', 'UnitFileState', 'WantedBy', 'RequiredBy', 'TriggeredBy'];
 
@@ -27,14 +27,8 @@ export const service = defineKind({
   },
   presence: 'exists',
   ask({ service, active, properties = {}, stable_for }) {
-    const wanted = [...PROPERTIES, ...Object.keys(properties)].join(',');
-    const journal = ['journalctl', '--no-pager', '--quiet', '--output=cat', '--lines=15', `--unit=${service}`];
-    const explain = active ? { argv: journal, unless: ['ActiveState=active'] } : undefined;
     const watch = stable_for === undefined ? [] : [watchUnit(service, parseDuration(stable_for) ?? 0)];
-    return [
-      runProgram(['systemctl', 'show', '--all', `--property=${wanted}`, '--', service], { explain }),
-      ...watch,
-    ] as const;
+    return [showUnit(service, [...PROPERTIES, ...Object.keys(properties)], active), ...watch] as const;
   },
   judge(check, [facts, death]) {
     const lines = outputOf('systemctl', facts).matchAll(/^(\w+)=(.*)$/gm);
@@ -49,7 +43,7 @@ export const service = defineKind({
     if (check.active !== undefined && !hasActivity(unit, check.active)) {
       failures.push({
         message: `expected it ${check.active ? '' : 'not '}to be active, but it is ${state}`,
-        evidence: facts?.explanation && `journal:\n${excerpt(facts.explanation, 'last')}`,
+        evidence: facts.journal && `journal:\n${excerpt(facts.journal, 'last')}`,
         fix: check.active && unit.TriggeredBy ? `It is started on demand: check ${unit.TriggeredBy}.` : undefined,
       });
     }

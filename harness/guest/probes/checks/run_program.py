@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import pwd
 import selectors
@@ -13,7 +12,6 @@ from typing import Any
 
 from added_login import added_lines, hide_added_lines, is_added_user
 from bounded_text import allowance, bounded
-from pace import PACE
 
 PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/snap/bin"
 
@@ -25,13 +23,7 @@ def probe(args: dict[str, Any], _emit: Any) -> dict[str, Any] | None:
         return None
     if is_added_user(account.pw_name):
         return None
-    answer = run(args["argv"], account, args["seconds"], args.get("env", {}), args.get("hidesLogin", False))
-    # Evidence is gathered in the same round trip, but only when the output is not as hoped.
-    explain = args.get("explain")
-    if explain and not set(explain["unless"]) <= set(answer["stdout"]["text"].splitlines()):
-        with contextlib.suppress(OSError):
-            answer["explanation"] = run(explain["argv"], account, PACE["tool"], {})["stdout"]["text"]
-    return answer
+    return run(args["argv"], account, args["seconds"], args.get("env", {}), args.get("hidesLogin", False))
 
 
 def run(
