@@ -56,7 +56,10 @@ test.each([
   const cwd = fixture('scale-set', { 'main.tf': edit });
   expect(errorsIn(await runOnQemu(['.'], { cwd }))).toEqual([`cloud-init.yaml:3 ${rule}`]);
   const booted = await runOnQemu(['.', '--no-lint'], { cwd });
-  expect([booted.exitCode, errorsIn(booted)[0]]).toEqual([1, 'cloud-init.yaml:5 module-warning']);
+  expect([booted.exitCode, errorsIn(booted)]).toEqual([
+    1,
+    ['cloud-init.yaml:3 module-warning', 'cloud-init.yaml:5 module-warning', 'scenario.yaml:3 check-failed'],
+  ]);
 });
 
 test('swap that a reboot loses fails at its line', async () => {
