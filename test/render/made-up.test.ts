@@ -92,6 +92,8 @@ describe('a made-up value convicts nobody', () => {
     ['${file(var.x)}', []],
     ['${try(var.x.size, 2)}', []],
     ['${var.x ? [][0] : "b"}', []],
+    ['${true ? (true ? 1 : var.x) : false}', []],
+    ['${true ? 1 : var.x} ${true ? 1 : false}', ['error invalid-value main.tf:3']],
     ['${var.x} ${[][0]}', ['error invalid-value main.tf:3']],
     ['${var.x} ${local.gone}', ['error undefined-reference main.tf:3']],
     ['${var.x}; source /etc/profile', ['error bash-syntax main.tf:3']],

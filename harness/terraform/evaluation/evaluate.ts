@@ -119,17 +119,19 @@ export function decide(node: Expression, scope: Scope, wanted?: boolean): [boole
 function evaluateConditional(node: ExpressionOf<'conditional'>, scope: Scope): Value {
   const showsMore = isNothing(node.whenTrue) === isNothing(node.whenFalse) ? undefined : isNothing(node.whenFalse);
   const [holds, basis] = decide(node.condition, scope, showsMore);
+  const guessedBefore = scope.run.guessedTypes;
   const chosen = under(basis, () => evaluate(holds ? node.whenTrue : node.whenFalse, scope));
   // The other branch can only change the result's type, and a string stays one.
   if (chosen.kind === 'null' || chosen.kind === 'unknown') return chosen;
   const otherNode = holds ? node.whenFalse : node.whenTrue;
   if (chosen.kind === 'string' && otherNode.kind === 'call' && otherNode.name.startsWith('template')) return chosen;
   const other = evaluateUnused(otherNode, scope);
+  if (other && (other.assumption || basisOf(other))) scope.run.guessedTypes += 1;
   if (!other || chosen.assumption || other.assumption) return chosen;
   scope.run.spend(weightOf(chosen) + weightOf(other));
   const type = unify([typeOf(chosen), typeOf(other)]);
   if (type) return convert(chosen, type);
-  if (basisOf(chosen) || basisOf(other)) return chosen;
+  if (basisOf(chosen) || scope.run.guessedTypes > guessedBefore) return chosen;
   throw invalid(
     `The two results of this condition must have one type, but are ${kindName(chosen)} and ${kindName(other)}.`,
   );

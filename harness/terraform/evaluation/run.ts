@@ -24,6 +24,8 @@ export class Run {
   regexMs = 0;
   /** How many expressions are being evaluated, one inside the other. */
   depth = 0;
+  /** How many conditionals had a made-up value in the other branch, which may give their result another type. */
+  guessedTypes = 0;
   #steps = 0;
 
   constructor(
