@@ -21,7 +21,7 @@ const MAX_PATHS = 5000;
 const MAX_TARGETS = 100;
 
 export const changedFileSchema = z.object({
-  path: z.string().max(4096),
+  path: z.string().startsWith('/').max(4096),
   /** What the user-data calls it, through any links to folders. */
   alias: z.string().max(4096),
   time: guestSeconds,

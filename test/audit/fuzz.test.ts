@@ -35,3 +35,9 @@ test('whatever a guest answers gives findings that say something', { timeout: 3_
   });
   fc.assert(givesVerdict, fuzzing(150));
 });
+
+test('a changed file whose path is not absolute is a malformed answer', () => {
+  const { answer } = auditQuestion(AUDITS, bootstrap);
+  const forgedPath = JSON.stringify(recorded).replace('"path":"/etc/cron.d/export"', '"path":"__proto__"');
+  expect([recorded, JSON.parse(forgedPath)].map((facts) => answer.safeParse(facts).success)).toEqual([true, false]);
+});
