@@ -42,10 +42,18 @@ export function formatEvidence(evidence: Evidence, plan: Plan): string {
     if (Object.hasOwn(LEFT_OUT, key)) return LEFT_OUT[key];
     if (typeof value !== 'string' || OUR_WORDS.has(key)) return value;
     if (key === 'trace') return value.replace(/[^\n]+/g, hideInRecord);
-    if (key === 'code') return value.replace(/[^\n]+/g, (line) => indexes.get(line) ?? maskLog(line, masker));
+    if (key === 'code') return hideInCode(value);
     if (masker.secrets.length === 0) return value;
     // With the template at hand, a hash would let a weak secret be guessed.
     return key === 'userDataHash' ? MASK : maskLog(value, masker);
+  };
+  const hideInCode = (code: string): string => {
+    // As a whole, since a secret may be wrapped over lines.
+    const masked = maskLog(code, masker).split('\n');
+    return code
+      .split('\n')
+      .map((line, at) => (line && indexes.get(line)) || masked[at])
+      .join('\n');
   };
   const hideInRecord = (line: string): string => {
     try {

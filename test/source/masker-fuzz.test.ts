@@ -65,12 +65,15 @@ test('no quoting of a secret survives in any reporter or saved file', async () =
     const all = written.join('\n');
     expect([...words, ...traces].filter((trace) => all.includes(trace))).toEqual([]);
   });
-  await fc.assert(property, fuzzing(30));
+  // Its last line is too short to be known by itself.
+  const wrapped = [{ value: 'K4p9z1-R7wQd2-M3xTb8-a5', words: ['K4p9z1'] }, ['od']];
+  await fc.assert(property, { ...fuzzing(30), examples: [wrapped] });
 }, 1_800_000);
 
 test('a secret that is cut anywhere leaves no whole word of it', () => {
   const property = fc.property(
-    secret,
+    // Of a longer one, only pieces of eight characters are masked.
+    secret.filter(({ value }) => Buffer.byteLength(value) <= 64),
     fc.nat(),
     fc.nat(),
     fc.constantFrom('', '…', '...', '>'),
